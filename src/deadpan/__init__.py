@@ -1,0 +1,38 @@
+"""Sarcasm detection for posts and dialogue."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from deadpan.errors import DeadpanError, DeadpanWarning, InputError
+from deadpan.sample import Prediction, Sample, Turn
+
+if TYPE_CHECKING:
+    from deadpan.detector.detector import Detector
+    from deadpan.evaluation.evaluate import evaluate
+    from deadpan.training.train import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "DeadpanError",
+    "DeadpanWarning",
+    "Detector",
+    "InputError",
+    "Prediction",
+    "Sample",
+    "Turn",
+    "evaluate",
+    "train",
+]
+
+# Imported on first use, so that `import deadpan` stays instant.
+_LAZY = {
+    "Detector": "deadpan.detector.detector",
+    "evaluate": "deadpan.evaluation.evaluate",
+    "train": "deadpan.training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'deadpan' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

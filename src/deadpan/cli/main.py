@@ -1,0 +1,100 @@
+"""The `deadpan` command: finds the subcommand, and turns errors into one line and a status."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from deadpan import __version__
+from deadpan.cli.output import printable
+from deadpan.errors import DeadpanError, DeadpanWarning, InputError
+
+# Each is a module of this package with a function `command`, or a Typer `app` of its own.
+COMMANDS = (
+    "predict",
+    "score",
+    "explain",
+    "scan",
+    "train",
+    "evaluate",
+    "audit",
+    "reproduce",
+    "data",
+    "export",
+    "push",
+    "serve",
+    "corpus",
+)
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for name in names:
+        module = import_module(f"deadpan.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"deadpan {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Detect sarcasm in posts and dialogue; train, compare and audit detectors."""
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command line and return its exit status."""
+    options_end = arguments.index("--") if "--" in arguments else len(arguments)
+    debug = "--debug" in arguments[:options_end]
+    if debug:
+        arguments = arguments.copy()
+        arguments.remove("--debug")
+    # Importing only the command asked for keeps the start quick.
+    names = (arguments[0],) if arguments and arguments[0] in COMMANDS else COMMANDS
+    with warnings.catch_warnings():
+        if not debug:
+            warnings.simplefilter("ignore")
+        warnings.simplefilter("default", DeadpanWarning)
+        warnings.showwarning = _show_warning
+        try:
+            build_app(names)(arguments, prog_name="deadpan")
+        except SystemExit as stop:
+            return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        except Exception as error:
+            if debug:
+                raise
+            print(f"error: {printable(_describe(error))}", file=sys.stderr)
+            return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, DeadpanError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error} (--debug shows the traceback)"
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    print(f"warning: {printable(str(message))}", file=sys.stderr)
+
+
+def run() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    sys.exit(main(sys.argv[1:]))

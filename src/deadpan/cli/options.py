@@ -1,0 +1,66 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from deadpan.errors import InputError
+from deadpan.sample import Sample
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="A table, a folder of train/valid/test tables, NAME:FOLDER for a public corpus "
+        "(mmsd, mmsd2, mustard, mustard++), or NAME to download it.",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="Name a column, as in text=body or label=irony."),
+]
+Model = Annotated[
+    str | None,
+    Option(
+        "--model",
+        help="post, dialogue, a folder or a hub id. Default: dialogue for sound or video, "
+        "else post.",
+    ),
+]
+Device = Annotated[str | None, Option(help="cpu, cuda or mps. Default: the best one present.")]
+Threshold = Annotated[
+    float | None, Option(help="Probability from which the verdict is sarcastic. Default: 0.5.")
+]
+BaseRate = Annotated[
+    float | None, Option(help="The share of sarcasm that you expect, such as 0.05.")
+]
+
+Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The post or the line.")]
+Image = Annotated[Path | None, Option(help="A picture.")]
+Tags = Annotated[str | None, Option(help="Words for what the picture shows, in its place.")]
+Audio = Annotated[Path | None, Option(help="A sound clip.")]
+Video = Annotated[Path | None, Option(help="A video clip; it supplies its own sound.")]
+Speaker = Annotated[str | None, Option(help="Who says the line.")]
+Context = Annotated[
+    list[str] | None,
+    Option(metavar="TURN", help="An earlier turn. Repeat it for each, oldest first."),
+]
+
+
+def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
+    """Read a repeated `flag key=value`."""
+    found = {}
+    for value in values or ():
+        key, equals, setting = value.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{flag} takes key=value, not {value!r}")
+        found[key.strip()] = setting
+    return found
+
+
+def require_input(sample: Sample) -> Sample:
+    if not sample.modalities:
+        raise InputError("nothing to judge; give a TEXT, or --image, --audio or --video")
+    return sample

@@ -1,0 +1,1 @@
+"""Cut, store, label and export a new corpus."""

@@ -1,0 +1,1 @@
+"""Tables, the public corpora, splits and folds, text normalisation."""

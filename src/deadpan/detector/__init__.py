@@ -1,0 +1,1 @@
+"""Encoders, a model and its calibration, loaded, run and saved together."""

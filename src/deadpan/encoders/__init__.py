@@ -1,0 +1,1 @@
+"""From a Sample to a sequence of vectors for each modality."""

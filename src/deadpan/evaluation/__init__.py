@@ -1,0 +1,1 @@
+"""Metrics, significance, the audit, plots and reports."""

@@ -1,0 +1,1 @@
+"""Decode pictures, sound, video and subtitles within the limits."""

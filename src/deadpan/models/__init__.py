@@ -1,0 +1,1 @@
+"""Architectures: Features in, logits out. Found by name."""

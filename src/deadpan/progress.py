@@ -1,0 +1,85 @@
+"""The one progress bar. It goes to stderr, and becomes occasional lines in a log file."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+T = TypeVar("T")
+Advance = Callable[[float], None]
+
+_SECONDS_BETWEEN_LINES = 30
+_bar_is_showing = False
+
+
+@contextmanager
+def progress(description: str, total: float | None = None, done: float = 0) -> Iterator[Advance]:
+    """Yield a function that advances the bar. A bar inside another, or `DEADPAN_QUIET`, is mute."""
+    global _bar_is_showing
+    if _bar_is_showing or os.environ.get("DEADPAN_QUIET"):
+        yield lambda amount: None
+        return
+    _bar_is_showing = True
+    try:
+        if sys.stderr.isatty():
+            with _live_bar(description, total, done) as advance:
+                yield advance
+        else:
+            yield _log_lines(description, total, done)
+    finally:
+        _bar_is_showing = False
+
+
+def track(items: Iterable[T], description: str, total: float | None = None) -> Iterator[T]:
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    with progress(description, total) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
+def note(message: str) -> None:
+    """Tell the person waiting something that is not a result."""
+    if not os.environ.get("DEADPAN_QUIET"):
+        print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _live_bar(description: str, total: float | None, done: float) -> Iterator[Advance]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total, completed=int(done))
+        yield lambda amount: bar.advance(task, amount)
+
+
+def _log_lines(description: str, total: float | None, done: float) -> Advance:
+    started = last_line = time.monotonic()
+    count = done
+
+    def advance(amount: float) -> None:
+        nonlocal count, last_line
+        count += amount
+        now = time.monotonic()
+        if now - last_line < _SECONDS_BETWEEN_LINES or count <= done:
+            return
+        last_line = now
+        line = f"{description}: {count:,.0f}"
+        if total:
+            left = max(total - count, 0) * (now - started) / (count - done)
+            line += f" of {total:,.0f}, {timedelta(seconds=round(left))} left"
+        note(line)
+
+    return advance

@@ -1,0 +1,1 @@
+"""Bulk tables, clusters and long recordings."""
