@@ -1,0 +1,52 @@
+"""One form for raw text and for MMSD's tokenised text.
+
+A detector records the version that it was trained with. Its meaning is therefore frozen: a change
+of behaviour is a new version beside the old.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+
+_URL = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S+|<url>", re.IGNORECASE)
+_MENTION = re.compile(r"(?<![\w@])@\w+|<user>")
+_MMSD_EMOJI = re.compile(r"\bemoji_\d+\b")
+_NUMBER = re.compile(r"<num>|(?<![\w.,])\d+(?:[.,]\d+)*(?!\w)")
+_CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b")
+_LONG_RUN = re.compile(r"(\D)\1{3,}")
+_TOKEN = re.compile(r"\w+(?:['-]\w+)*|\.{2,}|[:;]-?[)(/]|[:;]-?[dp]\b|\S")
+_QUOTES = str.maketrans("‘’ʼ`“”„–—", "''''\"\"\"--")
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+    r"\ud800-\udfff\U0001f3fb-\U0001f3ff]"
+)
+
+
+def normalise(text: str) -> str:
+    """Lower-case tokens between single spaces; links dropped, names and numbers made generic.
+
+    Spacing is discarded whole, because in MMSD it marks where the label's hashtag was cut.
+    """
+    text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
+    text = " ".join(_URL.sub(" ", text).lower().split())
+    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @ user ", text))
+    text = _NUMBER.sub(" 5 ", text)
+    text = _CLITIC.sub(r"'\1", _LONG_RUN.sub(r"\1\1\1", text))
+    return " ".join(_name_emoji(token) for token in _TOKEN.findall(text))
+
+
+def _name_emoji(token: str) -> str:
+    """Word-piece vocabularies have no emoji, but they do have the words of their names."""
+    if len(token) == 1 and unicodedata.category(token) == "So":
+        name = unicodedata.name(token, "").lower().replace("regional indicator symbol letter", "")
+        return " ".join(name.split()) or token
+    return token
+
+
+def collapse_spacing(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+NORMALISERS: dict[str, Callable[[str], str]] = {"v1": normalise, "spacing": collapse_spacing}
