@@ -1,0 +1,194 @@
+"""Everything that decides how a detector is trained, and the presets."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from deadpan.errors import InputError
+from deadpan.files import PathLike
+from deadpan.sample import MODALITIES
+
+# A model sees named streams. Most are a modality; these are a second view of one.
+DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text", "ngrams": "text"}
+STREAMS = (*MODALITIES, *DERIVED_STREAMS)
+
+
+def modality_of(stream: str) -> str:
+    return DERIVED_STREAMS.get(stream, stream)
+
+
+class Settings(BaseModel):
+    """Frozen, and unknown keys are refused."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = prefix + ".".join(map(str, first["loc"]))
+            cause = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                cause = "no such key; docs/training.md lists them"
+            raise InputError(f"setting {key}: {cause}" if key else cause) from None
+
+
+class EncoderConfig(Settings):
+    kind: str
+    name: str | None = None  # a hub id, a folder, or a file of word vectors
+    revision: str | None = None
+    tune: Literal["none", "top", "adapters", "all"] = "none"
+    top_layers: int = Field(2, ge=1)
+    adapter_rank: int = Field(16, ge=1)
+    start_from: str | None = None  # a detector whose tuned encoder this one begins as
+    layers: int | None = Field(None, ge=1)  # keep only the first layers
+    dropout: float | None = Field(None, ge=0, lt=1)  # None keeps the encoder's own
+    pooling: Literal["none", "words", "mean", "cls", "cls_last4", "pooler", "statistics"] = "none"
+    normaliser: Literal["v1", "spacing"] = "v1"
+    max_tokens: int = Field(128, ge=4)
+    width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
+    image_size: int | None = Field(None, ge=16)
+    fps: float | None = Field(None, gt=0)  # None takes every frame
+
+
+class TrainConfig(Settings):
+    epochs: int = Field(10, ge=1)
+    max_steps: int | None = Field(None, ge=1)
+    batch_size: int = Field(32, ge=1)
+    optimiser: Literal["adamw", "adam"] = "adamw"
+    learning_rate: float = Field(1e-3, gt=0)
+    encoder_learning_rate: float = Field(1e-4, gt=0)
+    weight_decay: float = Field(0.01, ge=0)
+    schedule: Literal["linear", "constant"] = "linear"
+    warmup: float = Field(0.05, ge=0, lt=1)
+    clip_norm: float | None = Field(1.0, gt=0)
+    modality_dropout: float = Field(0.2, ge=0, lt=1)
+    patience: int = Field(3, ge=1)
+    monitor: Literal["accuracy", "auc", "loss"] = "auc"
+    calibration: Literal["platt", "temperature", "none"] = "platt"
+    precision: Literal["auto", "no", "fp16", "bf16"] = "auto"
+    checkpoint_seconds: float = Field(120, ge=0)
+    store_half: bool = False
+
+
+class Config(Settings):
+    architecture: str = "dmmd"
+    modalities: tuple[str, ...] | None = None  # None takes what the data has
+    encoders: dict[str, EncoderConfig] = {}
+    model: dict[str, Any] = {}  # checked by the architecture's own Options
+    train: TrainConfig = TrainConfig()
+    transcriber: str | None = None  # the Whisper model that supplies absent text
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _known_streams(self) -> Self:
+        for stream in (*(self.modalities or ()), *self.encoders):
+            if stream not in STREAMS:
+                raise ValueError(f"no modality {stream!r}; choose from {', '.join(STREAMS)}")
+        if self.modalities is not None and not 0 < len(self.modalities) == len({*self.modalities}):
+            raise ValueError("name at least one modality, and each only once")
+        return self
+
+    @property
+    def streams(self) -> dict[str, EncoderConfig]:
+        """The encoders in use, in the model's order."""
+        return {stream: self.encoders[stream] for stream in self.modalities or ()}
+
+    def changed(self, settings: Mapping[str, Any]) -> Config:
+        """A copy with `settings` applied; keys may be dotted, as in `train.epochs`."""
+        return Config.parse(merge(self.model_dump(), settings))
+
+
+SMALL_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
+BERT = "google-bert/bert-base-uncased"
+VIT = "google/vit-base-patch32-224-in21k"
+
+DEFAULTS: dict[str, Any] = {
+    "encoders": {
+        "text": {"kind": "text", "name": SMALL_TEXT},
+        "hashtags": {"kind": "text", "name": SMALL_TEXT},
+        "ngrams": {"kind": "ngrams", "tune": "all"},
+        "tags": {"kind": "words", "name": SMALL_TEXT},
+        "image": {"kind": "image", "name": VIT},
+        "audio": {"kind": "speech", "name": "openai/whisper-base"},
+        "prosody": {"kind": "prosody"},
+        "video": {"kind": "video", "name": "microsoft/resnet-50", "fps": 1},
+        "context": {"kind": "turns", "name": SMALL_TEXT},
+        "speaker": {"kind": "speaker"},
+    }
+}
+
+_PAPER_TEXT = {"name": BERT, "tune": "all", "pooling": "words", "max_tokens": 77}
+
+# A preset's `models` holds what it asks of particular architectures.
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "encoders": {"text": _PAPER_TEXT, "hashtags": _PAPER_TEXT, "image": {"tune": "all"}},
+        "train": {
+            "optimiser": "adam",
+            "learning_rate": 2e-5,
+            "encoder_learning_rate": 2e-5,
+            "weight_decay": 5e-3,
+            "schedule": "constant",
+            "warmup": 0,
+            "clip_norm": None,
+            "modality_dropout": 0,
+            "monitor": "accuracy",
+        },
+        "models": {
+            "dmmd": {
+                "modalities": ["text", "image"],
+                "model": {"width": 768, "heads": 8, "dropout": 0.4, "edge_rule": "learned"},
+            }
+        },
+    },
+}
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, level by level. An encoder's new kind starts afresh."""
+    merged = dict(base)
+    if "kind" in changes and changes["kind"] != base.get("kind"):
+        merged = {}
+    for key, value in changes.items():
+        head, dot, rest = str(key).partition(".")
+        value = {rest: value} if dot else value
+        if isinstance(value, Mapping):
+            below = merged.get(head)
+            value = merge(below if isinstance(below, Mapping) else {}, value)
+        merged[head] = value
+    return merged
+
+
+def read_config_file(path: PathLike) -> dict[str, Any]:
+    """The settings in a YAML or JSON file."""
+    try:
+        values = yaml.safe_load(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the config's path") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not YAML or JSON: {' '.join(str(error).split())}") from None
+    if values is not None and not isinstance(values, dict):
+        raise InputError(f"{path} must hold a mapping of settings; see docs/training.md")
+    return values or {}
+
+
+def parse_value(text: str) -> Any:
+    """The value in `--set key=value`: a number, a truth value, null, a list, or else text."""
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+
+
+def split_names(names: str | Sequence[str]) -> list[str]:
+    parts = names.split(",") if isinstance(names, str) else names
+    return [name.strip() for name in parts if name.strip()]

@@ -1,0 +1,117 @@
+"""The contract of an encoder. This module does not import torch.
+
+A stream reaches a model in two steps. A `Preparer` turns one Sample into arrays. Where the stream
+has weights that could be trained, an `Encoder` (see `network.py`) turns a padded batch of those
+arrays into vectors. A fixed feature extractor needs only the first step: it returns `vectors`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from deadpan.config import EncoderConfig
+from deadpan.sample import Sample
+
+if TYPE_CHECKING:
+    from deadpan.encoders.network import Encoder
+
+Arrays = dict[str, np.ndarray]
+# What a sample has for each of its streams. An absent stream has no entry.
+Item = dict[str, Arrays]
+
+VECTORS = "vectors"  # [length, width], float32: the arrays are already features
+TRUNCATED = "truncated"  # present, as a one-element array, when input was cut to fit
+
+
+class Preparer(ABC):
+    """Turns the part of a Sample that `stream` reads into arrays. Called from one thread."""
+
+    # Part of the cache key: raise it when the same input would give other arrays.
+    version: ClassVar[int] = 1
+    # Whether the features cost more to compute than to read back from the cache.
+    worth_caching: ClassVar[bool] = True
+    # Whether it runs without torch and the network, given what `export_files` wrote.
+    portable: ClassVar[bool] = False
+
+    def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
+        """`folder` is given in an exported detector, and holds what `export_files` wrote."""
+        self.stream = stream
+        # With a pretrained model, subclasses keep `pretrained.pin(config)` here instead.
+        self.config = config
+        # What `fit` learned, as JSON values. It is saved with the detector.
+        self.state: dict[str, Any] = {}
+
+    @abstractmethod
+    def identify(self, sample: Sample) -> str | None:
+        """A string that is equal only for equal input, or None if the stream is absent."""
+
+    @abstractmethod
+    def prepare(self, sample: Sample) -> Arrays:
+        """Arrays for a sample that `identify` accepted. Raises InputError for a bad one.
+
+        Batches are padded along the first axis only.
+        """
+
+    @property
+    def width(self) -> int:
+        """The width of `vectors`, for a preparer that returns them."""
+        raise NotImplementedError
+
+    def fit(self, samples: Sequence[Sample]) -> None:  # noqa: B027
+        """Learn `state`, such as a vocabulary, from the training samples."""
+
+    def build_encoder(self) -> Encoder | None:
+        """The torch module that follows, if `prepare` does not return `vectors`."""
+        return None
+
+    def export_files(self, folder: Path) -> None:  # noqa: B027
+        """Write what a portable preparer needs in place of the hub."""
+
+    def signature(self) -> str:
+        """Equal only for preparers that give equal arrays."""
+        settings = self.config.model_dump(exclude_defaults=True)
+        return digest([self.version, settings, self.state, _local_version(self.config.name)])
+
+
+def digest(value: Any) -> str:
+    """A short hash of JSON values."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _local_version(name: str | None) -> list[tuple[str, int, int]]:
+    """A local model has no revision, so its files' sizes and times stand in for one."""
+    if name is None or not Path(name).exists():
+        return []
+    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else [Path(name)]
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def length_of(arrays: Arrays) -> int:
+    return max(len(array) for array in arrays.values())
+
+
+def pad(rows: Sequence[Mapping[str, np.ndarray]]) -> Arrays:
+    """Stack each named array, padding its first axis with zeros."""
+    batch = {}
+    for name, first in rows[0].items():
+        if name == TRUNCATED:
+            continue
+        longest = max(len(row[name]) for row in rows)
+        batch[name] = np.zeros((len(rows), longest, *first.shape[1:]), first.dtype)
+        for index, row in enumerate(rows):
+            batch[name][index, : len(row[name])] = row[name]
+    return batch
+
+
+def pad_vectors(rows: Sequence[Arrays]) -> tuple[np.ndarray, np.ndarray]:
+    """The padded `vectors` of the rows, and the mask of their real positions."""
+    vectors = pad(rows)[VECTORS]
+    lengths = np.array([len(row[VECTORS]) for row in rows])
+    return vectors, np.arange(vectors.shape[1]) < lengths[:, None]

@@ -1,0 +1,112 @@
+"""Fetch and load Hugging Face models, by name or folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from deadpan.config import EncoderConfig
+from deadpan.errors import DeadpanError, InputError
+from deadpan.progress import note
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_SAFETENSORS = ["model.safetensors", "model-*.safetensors"]
+# Older repositories have only this; transformers reads it with torch's restricted unpickler.
+_TORCH_WEIGHTS = ["pytorch_model*.bin"]
+
+
+def fetch(name: str, revision: str | None = None) -> Path:
+    """The folder of a model: `name` itself, the cached copy, or else a new download."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:
+        raise InputError(f"{name} is neither a folder nor a hub id; check the name") from None
+    if isinstance(config, str) and _is_complete(Path(config).parent):
+        return Path(config).parent
+    note(f"Downloading {name} (once)")
+    try:
+        for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
+            patterns = {"allow_patterns": _SMALL_FILES + weights, "ignore_patterns": ["*/*"]}
+            folder = Path(snapshot_download(name, revision=revision, **patterns))  # type: ignore[call-overload]
+            if _is_complete(folder):
+                return folder
+    except Exception as error:
+        raise DeadpanError(
+            f"the model {name} is not cached and could not be downloaded "
+            f"({type(error).__name__}); check the name and the network, or give a local folder"
+        ) from error
+    raise DeadpanError(f"the weights of {name} could not be downloaded; check the network")
+
+
+def _is_complete(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _SAFETENSORS + _TORCH_WEIGHTS)
+
+
+def pin(config: EncoderConfig) -> EncoderConfig:
+    """`config` with an exact revision or an absolute folder, so that it means one model."""
+    if config.name is None:
+        raise InputError(f"a {config.kind} encoder needs a name: a hub id or a folder")
+    if Path(config.name).exists():
+        return config.model_copy(update={"name": str(Path(config.name).resolve())})
+    return config.model_copy(update={"revision": fetch(config.name, config.revision).name})
+
+
+def folder_of(config: EncoderConfig) -> Path:
+    assert config.name is not None
+    return fetch(config.name, config.revision)
+
+
+def load(auto_class: str, folder: Path, **options: Any) -> Any:
+    """`transformers.<auto_class>.from_pretrained`, quietly, running no code from the folder."""
+    import transformers
+
+    with _quiet():
+        try:
+            return getattr(transformers, auto_class).from_pretrained(
+                folder, local_files_only=True, trust_remote_code=False, **options
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise InputError(f"{folder} cannot be loaded as this encoder: {cause}") from error
+
+
+def load_model(config: EncoderConfig, auto_class: str = "AutoModel") -> Any:
+    """The frozen float32 model of `config`, in evaluation mode, cut to `config.layers`."""
+    import torch
+
+    folder = folder_of(config)
+    settings = load("AutoConfig", folder)
+    if config.layers is not None:
+        if config.layers > getattr(settings, "num_hidden_layers", 0):
+            raise InputError(f"{config.name} has no {config.layers} layers to keep; lower `layers`")
+        settings.num_hidden_layers = config.layers
+    if config.dropout is not None:
+        for key, value in settings.to_dict().items():
+            if "dropout" in key and isinstance(value, float):
+                setattr(settings, key, config.dropout)
+    # Weights that the checkpoint lacks are drawn at random, and must be the same at every load.
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = load(auto_class, folder, config=settings, dtype=torch.float32)
+    return model.eval().requires_grad_(False)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
