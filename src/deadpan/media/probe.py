@@ -1,0 +1,77 @@
+"""What a sound or video file holds, found without decoding it, and the limits on its length."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import av
+
+from deadpan import limits
+from deadpan.errors import InputError
+from deadpan.media.container import (
+    audio_stream,
+    open_container,
+    read_packets,
+    start_time,
+    video_stream,
+)
+from deadpan.media.source import file_size, open_source, source_name
+from deadpan.sample import MediaFile
+
+LengthCheck = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    """`duration` is in seconds. What describes an absent track is None; sizes are as stored."""
+
+    bytes: int
+    duration: float
+    sample_rate: int | None
+    channels: int | None
+    width: int | None
+    height: int | None
+    has_audio: bool
+    has_video: bool
+
+
+def probe(source: MediaFile) -> MediaInfo:
+    """Read the headers. Where they give no duration, as in a browser's recording, the packets do."""
+    with open_source(source) as file:
+        size = file_size(file)
+    with open_container(source) as container:
+        audio, video = audio_stream(container), video_stream(container)
+        if audio is None and video is None:
+            raise InputError(
+                f"{source_name(source)} holds neither sound nor video; give a file that does"
+            )
+        return MediaInfo(
+            bytes=size,
+            sample_rate=audio.codec_context.sample_rate if audio else None,
+            channels=audio.codec_context.channels if audio else None,
+            width=video.codec_context.width if video else None,
+            height=video.codec_context.height if video else None,
+            has_audio=audio is not None,
+            has_video=video is not None,
+            duration=_duration(container, [s for s in (audio, video) if s is not None]),
+        )
+
+
+def check_clip_length(seconds: float, name: str) -> None:
+    limits.CLIP_SECONDS.check(seconds, name, "use `deadpan scan` for a whole recording")
+
+
+def check_recording_length(seconds: float, name: str) -> None:
+    limits.RECORDING_HOURS.check(seconds / 3600, name, "split it")
+
+
+def _duration(container: av.container.InputContainer, streams: list[av.stream.Stream]) -> float:
+    if container.duration and container.duration > 0:
+        return container.duration / av.time_base
+    origin, end = start_time(container), 0.0
+    elapsed = dict.fromkeys((stream.index for stream in streams), 0.0)
+    for packet in read_packets(container, *streams):
+        if packet.pts is not None:
+            elapsed[packet.stream_index] = float(packet.pts * packet.time_base) - origin
+        elapsed[packet.stream_index] += float((packet.duration or 0) * packet.time_base)
+        end = max(end, elapsed[packet.stream_index])
+    return end

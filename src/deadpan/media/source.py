@@ -1,0 +1,89 @@
+"""Naming, opening and hashing media in any of the forms that a Sample accepts."""
+
+import hashlib
+import io
+import os
+import re
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from deadpan.errors import InputError
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
+BYTES = (bytes, bytearray, memoryview)
+
+
+def is_file_source(source: object) -> bool:
+    """Whether `source` is an encoded file, by path or by content, and not decoded data."""
+    return isinstance(source, (str, os.PathLike, *BYTES))
+
+
+def source_name(source: object) -> str:
+    """What to call `source` in a message."""
+    if isinstance(source, (str, os.PathLike)):
+        return os.fsdecode(source)
+    if isinstance(source, BYTES):
+        return f"the given file ({len(source):,} bytes)"
+    if isinstance(source, tuple):
+        return "the given sound"
+    return "the given picture" if _is_picture(source) else f"the given {type(source).__name__}"
+
+
+def open_source(source: object) -> BinaryIO:
+    """Open a local file, or bytes, for reading. URLs, folders, pipes and devices are refused."""
+    if isinstance(source, BYTES):
+        return io.BytesIO(source)
+    if not isinstance(source, (str, os.PathLike)):
+        raise InputError(f"media must be a path or a file's bytes, not {type(source).__name__}")
+    name, path = source_name(source), Path(source)
+    try:
+        if path.is_file():
+            return path.open("rb")
+        if path.exists():
+            kind = "a folder" if path.is_dir() else "a pipe or a device"
+            raise InputError(f"{name} is {kind}; name a file")
+    except OSError as error:
+        raise InputError(f"{name:.300} cannot be read: {error.strerror}") from None
+    if _URL.match(name):
+        raise InputError(f"{name} is a URL, and only local files are read; download it first")
+    raise InputError(f"{name}: no such file; check the path")
+
+
+def file_size(file: BinaryIO) -> int:
+    """The size of an open file, which is left at its start."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def content_hash(source: Any) -> str:
+    """SHA-256 of the content. A file hashes alike under any name, and as bytes."""
+    if is_file_source(source):
+        with open_source(source) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    if isinstance(source, tuple):
+        return _digest("sound", *(content_hash(part) for part in source))
+    if _is_picture(source):
+        # Everything that load_image reads besides the pixels.
+        details = (source.getpalette(), source.info.get("transparency"), dict(source.getexif()))
+        return _digest(source.mode, source.size, details, data=source.tobytes())
+
+    import numpy as np
+
+    try:
+        array = np.asarray(source)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{source_name(source)} is not media; give a path, bytes or an array")
+    return _digest(array.dtype.str, array.shape, data=array.tobytes())
+
+
+def _is_picture(source: object) -> bool:
+    return hasattr(source, "getbands")
+
+
+def _digest(*description: object, data: bytes = b"") -> str:
+    digest = hashlib.sha256(repr(description).encode())
+    digest.update(data)
+    return digest.hexdigest()
