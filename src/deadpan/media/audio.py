@@ -1,5 +1,7 @@
 """Sound as mono float32 at a chosen rate: a clip at once, or a recording piece by piece."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from numbers import Real

@@ -35,7 +35,7 @@ class MediaInfo:
 
 
 def probe(source: MediaFile) -> MediaInfo:
-    """Read the headers. Where they give no duration, as in a browser's recording, the packets do."""
+    """Read the headers. If they give no duration, as in a browser's recording, the packets do."""
     with open_source(source) as file:
         size = file_size(file)
     with open_container(source) as container:
