@@ -1,0 +1,160 @@
+"""From a row's cells to a Sample."""
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from deadpan.data.columns import fold_name
+from deadpan.data.safe_json import parse_json
+from deadpan.data.tables.base import cell_text, is_blank
+from deadpan.errors import InputError, LimitError
+from deadpan.limits import TEXT_CHARACTERS
+from deadpan.sample import Sample
+
+MEDIA = ("image", "audio", "video")
+_LABELS = {
+    **dict.fromkeys(("1", "true", "yes", "sarcastic"), 1),
+    **dict.fromkeys(("0", "false", "no", "not_sarcastic", "non_sarcastic"), 0),
+}
+_DECIMAL_LABEL = re.compile(r"([01])[.,]0+")
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+
+
+def parse_label(cell: Any) -> int:
+    word = fold_name(cell_text(cell)).replace("-", "_")
+    if decimal := _DECIMAL_LABEL.fullmatch(word):
+        word = decimal[1]
+    if word in _LABELS:
+        return _LABELS[word]
+    found = "the label is empty" if is_blank(cell) else f"{cell_text(cell)[:60]!r} is not a label"
+    raise InputError(f"{found}; use 1/0, true/false, yes/no or sarcastic/not sarcastic")
+
+
+def parse_split(cell: Any) -> str:
+    if split := SPLIT_NAMES.get(fold_name(cell_text(cell))):
+        return split
+    raise InputError(
+        f"{cell_text(cell)[:60]!r} is not a split; use train, valid or test, "
+        "or ignore the column with --column split="
+    )
+
+
+def to_sample(
+    cells: Mapping[str, Any], roles: Mapping[str, str], folder: Path | None, extra: bool = True
+) -> Sample:
+    """Media paths are relative to `folder`. With `extra`, the other columns are kept."""
+    fields: dict[str, Any] = {}
+    for role, column in roles.items():
+        cell = cells.get(column)
+        if role == "label":
+            fields[role] = parse_label(cell)
+        elif role == "split" or cell is None or (isinstance(cell, float) and cell != cell):
+            continue
+        elif role == "text":
+            fields[role] = _text(cell)
+        elif is_blank(cell):
+            continue
+        elif role in MEDIA:
+            fields[role] = _medium(role, cell, folder)
+        elif role == "tags":
+            fields[role] = _tags(cell)
+        elif role == "context":
+            fields[role] = _context(cell)
+        else:
+            fields[role] = _name(cell)
+    if extra:
+        used = roles.values()
+        fields["extra"] = {column: cell for column, cell in cells.items() if column not in used}
+    return Sample(**fields)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        cell = cell.decode("utf-8", "replace")
+    if isinstance(cell, list | dict):
+        raise InputError("the text is a list or an object; give one text for each row")
+    text = cell_text(cell)
+    TEXT_CHARACTERS.check(len(text), "the text")
+    return text
+
+
+def _name(cell: Any) -> str:
+    """An id, speaker or group. A data frame turns whole numbers to floats when one is missing."""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return cell_text(cell).strip()
+
+
+def _medium(role: str, cell: Any, folder: Path | None) -> Any:
+    if isinstance(cell, Mapping):  # as the hub's data sets store media
+        if cell.get("array") is not None and cell.get("sampling_rate"):
+            return cell["array"], cell["sampling_rate"]
+        cell = cell.get("bytes") or cell.get("path")
+    if isinstance(cell, Real | list):
+        raise InputError(f"the {role} is {cell_text(cell)[:40]}; give the path of one file")
+    if not isinstance(cell, str | os.PathLike):
+        return cell
+    name = os.fspath(cell).strip()
+    if _URL.match(name):
+        raise InputError(f"the {role} {name[:80]} is a URL; download it and give its path")
+    if "\0" in name:
+        raise InputError(f"the {role} {name[:80]!r} is not a path; give the path of one file")
+    base = folder or Path()
+    if "\\" in name and not os.path.exists(base / name):  # noqa: PTH110 (Path.exists can raise)
+        name = name.replace("\\", "/")
+    return base / name
+
+
+def _tags(cell: Any) -> list[str]:
+    tags = _as_list(cell, "the tags cell")
+    if tags is None:
+        return cell_text(cell).replace(",", " ").split()
+    return [cell_text(tag).strip() for tag in tags if not is_blank(tag)]
+
+
+def _context(cell: Any) -> list[Any]:
+    turns = _as_list(cell, "the context")
+    if turns is not None:
+        return [turn for turn in turns if not is_blank(turn)]
+    text = cell_text(cell)
+    if re.match(r'\s*\[\s*[{"]', text):
+        raise InputError("the context is not valid JSON; give a JSON list, or one turn a line")
+    return [line.strip() for line in re.split(r"[\r\n]+", text) if line.strip()]
+
+
+def _as_list(cell: Any, subject: str) -> list[Any] | None:
+    """The list in a cell: a real one, JSON, or the Python notation that pandas writes to CSV."""
+    if isinstance(cell, Mapping):
+        return [cell]
+    if not isinstance(cell, str):
+        is_sequence = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
+        return list(cell) if is_sequence else None
+    if not _LIST_START.match(cell):
+        return None
+    try:
+        return list(parse_json(cell, subject))
+    except LimitError:
+        raise
+    except ValueError:
+        value = parse_literal(cell)
+        return value if isinstance(value, list) else None
+
+
+def parse_literal(text: str) -> Any:
+    """A Python literal, which is parsed and never run; None if `text` is not one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None

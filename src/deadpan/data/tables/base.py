@@ -1,0 +1,58 @@
+"""What every table format gives: named columns and a stream of rows."""
+
+import json
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from collections.abc import Collection, Iterator
+from datetime import date, time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    """`number` is the one that a spreadsheet or editor shows. `fault` says why a row is unfit."""
+
+    number: int
+    cells: dict[str, Any]
+    fault: str | None = None
+
+
+class Table(ABC):
+    """A table on disk. Each iteration streams it anew.
+
+    `hints` are column names to expect besides the usual ones; they help to find the header.
+    """
+
+    columns: list[str]
+
+    def __init__(self, path: Path, hints: Collection[str] = ()) -> None:
+        self.path = path
+        self.name = str(path)
+        self.blank_rows = 0  # skipped by the latest iteration
+        self._read_layout(hints)
+
+    @abstractmethod
+    def _read_layout(self, hints: Collection[str]) -> None: ...
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Row]: ...
+
+    def count(self) -> int:
+        return sum(1 for _ in self)
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def cell_text(cell: Any) -> str:
+    """A cell of any type, for a format that holds only text."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None:
+        return ""
+    if isinstance(cell, bool | list | tuple | dict):
+        return json.dumps(cell, ensure_ascii=False, default=cell_text)
+    if isinstance(cell, bytes):
+        return b64encode(cell).decode()
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)

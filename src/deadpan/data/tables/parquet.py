@@ -1,0 +1,116 @@
+"""Parquet."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from deadpan.data.tables.base import Row, Table, cell_text
+from deadpan.errors import InputError
+
+_ROWS_READ = 128  # few, because a cell may hold a picture
+_ROWS_WRITTEN = 4096
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), datetime: pa.timestamp("us")}
+
+
+class ParquetTable(Table):
+    def _read_layout(self, hints: Collection[str]) -> None:
+        with self._open() as file:
+            self.types = {field.name: field.type for field in file.schema_arrow}
+            self._count: int = file.metadata.num_rows
+        self.columns = list(self.types)
+
+    def count(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Row]:
+        with self._open() as file:
+            batches = file.iter_batches(_ROWS_READ, use_threads=False)
+            rows = (cells for batch in batches for cells in batch.to_pylist())
+            for number, cells in enumerate(rows, 1):
+                yield Row(number, cells)
+
+    @contextmanager
+    def _open(self) -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(self.path, buffer_size=1 << 18, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"{self.name} is not a readable Parquet file ({cause}); export it again"
+            ) from None
+
+
+def column_types(tables: Iterable[Table]) -> dict[str, pa.DataType]:
+    """The type that holds each column of all `tables` without loss: text, where they differ."""
+    merged: dict[str, pa.DataType] = {}
+    for table in tables:
+        if isinstance(table, ParquetTable):
+            types = table.types
+        else:
+            types = _infer_types(row.cells for row in table)
+        for column, kind in types.items():
+            merged[column] = kind if merged.get(column, kind) == kind else pa.string()
+    return merged
+
+
+def _infer_types(rows: Iterable[Mapping[str, Any]]) -> dict[str, pa.DataType]:
+    seen: dict[str, set[Any]] = {}
+    for row in rows:
+        for column, cell in row.items():
+            if cell is not None:
+                seen.setdefault(column, set()).add(_kind(cell))
+    return {column: _common_type(kinds) for column, kinds in seen.items()}
+
+
+def _kind(cell: Any) -> Any:
+    if type(cell) is int and abs(cell) > 2**53:
+        return "long" if abs(cell) < 2**63 else str
+    if isinstance(cell, list):
+        return list if all(isinstance(part, str) and _is_utf8(part) for part in cell) else str
+    return type(cell)
+
+
+def _common_type(kinds: set[Any]) -> pa.DataType:
+    if kinds <= {int, "long"}:
+        return pa.int64()
+    if kinds <= {int, float}:
+        return pa.float64()
+    if kinds == {list}:
+        return pa.list_(pa.string())
+    return _TYPES.get(next(iter(kinds)), pa.string()) if len(kinds) == 1 else pa.string()
+
+
+def write_parquet(
+    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], types: Mapping[str, Any]
+) -> None:
+    known = _infer_types(rows) if isinstance(rows, Sequence) else {}
+    known |= {column: _TYPES.get(kind, kind) for column, kind in types.items() if kind is not str}
+    known |= {column: pa.string() for column, kind in types.items() if kind is str}
+    schema = pa.schema([(column, known.get(column, pa.string())) for column in columns])
+    stream = iter(rows)
+    with pq.ParquetWriter(path, schema) as writer:
+        while batch := list(islice(stream, _ROWS_WRITTEN)):
+            arrays = [
+                _array([row.get(field.name) for row in batch], field.type) for field in schema
+            ]
+            writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=schema))
+
+
+def _array(cells: list[Any], kind: pa.DataType) -> pa.Array:
+    if kind == pa.string():
+        cells = [
+            None if cell is None else cell_text(cell).encode("utf-8", "backslashreplace")
+            for cell in cells
+        ]
+    return pa.array(cells, kind)
+
+
+def _is_utf8(text: str) -> bool:
+    return text.encode("utf-8", "ignore").decode() == text
