@@ -31,7 +31,7 @@ _CLOCK_RESET_SECONDS = 10.0
 def load_audio(source: AudioSource, rate: int) -> np.ndarray:
     """A whole clip, from a sound file, a video or `(samples, sample_rate)`."""
     if is_file_source(source):
-        pieces: Iterable[Piece] = _decode(source, check_clip_length, fill_gaps=False)  # type: ignore[arg-type]
+        pieces: Iterable[Piece] = _decode(source, check_clip_length, fill_gaps=False)
     else:
         pieces = [_from_array(source)]
     sound = np.concatenate([np.zeros(0, np.float32), *_resample(pieces, rate)])

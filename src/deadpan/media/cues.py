@@ -39,7 +39,7 @@ _NAMING_SHARE = 0.2
 def spoken_lines(cues: Iterable[Line]) -> list[Line]:
     """Lines in order of time. Markup, speakers' names and sound cues leave the text.
 
-    A cue with two speakers becomes two lines. Overlapping cues stay apart, unless they say the same.
+    A cue with two speakers becomes two lines. Overlapping cues merge only if they say the same.
     """
     ordered = sorted(cues, key=lambda cue: cue.start)
     plain = list(_unrolled(replace(cue, text=_without_markup(cue.text)) for cue in ordered))

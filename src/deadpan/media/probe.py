@@ -14,8 +14,8 @@ from deadpan.media.container import (
     start_time,
     video_stream,
 )
-from deadpan.media.source import file_size, open_source, source_name
-from deadpan.sample import MediaFile
+from deadpan.media.source import content_hash, file_size, is_file_source, open_source, source_name
+from deadpan.sample import AudioSource, MediaFile
 
 LengthCheck = Callable[[float, str], None]
 
@@ -54,6 +54,13 @@ def probe(source: MediaFile) -> MediaInfo:
             has_video=video is not None,
             duration=_duration(container, [s for s in (audio, video) if s is not None]),
         )
+
+
+def clip_hash(source: AudioSource) -> str:
+    """`content_hash` of a clip. A whole film is refused before it is read."""
+    if is_file_source(source):
+        check_clip_length(probe(source).duration, source_name(source))
+    return content_hash(source)
 
 
 def check_clip_length(seconds: float, name: str) -> None:

@@ -5,15 +5,16 @@ import io
 import os
 import re
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeGuard
 
 from deadpan.errors import InputError
+from deadpan.sample import MediaFile
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
 BYTES = (bytes, bytearray, memoryview)
 
 
-def is_file_source(source: object) -> bool:
+def is_file_source(source: object) -> TypeGuard[MediaFile]:
     """Whether `source` is an encoded file, by path or by content, and not decoded data."""
     return isinstance(source, (str, os.PathLike, *BYTES))
 

@@ -1,0 +1,53 @@
+"""MUStARD's acoustic features against plain librosa: speed and agreement on the same clips.
+
+python -m benchmarks.acoustic ../shared/data/mustard/audio --clips 100
+"""
+
+import argparse
+import json
+import random
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from deadpan.encoders.acoustic import RATE, acoustic_features
+from deadpan.media.audio import load_audio
+from tests.support.librosa_recipe import librosa_features
+
+
+def timed(function: Callable, inputs: list) -> tuple[list[np.ndarray], float]:
+    function(inputs[0])  # Imports and compilation are paid once, not for each clip.
+    started = time.perf_counter()
+    return [function(item) for item in inputs], time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of sound or video clips")
+    parser.add_argument("--clips", type=int, default=100)
+    arguments = parser.parse_args()
+
+    paths = random.Random(0).sample(sorted(arguments.folder.iterdir()), arguments.clips)
+    sounds, decoding = timed(lambda path: load_audio(path, RATE), paths)
+    ours, our_seconds = timed(acoustic_features, sounds)
+    reference, reference_seconds = timed(librosa_features, sounds)
+    errors = np.linalg.norm(np.subtract(ours, reference), axis=1) / np.linalg.norm(
+        reference, axis=1
+    )
+    figures = {
+        "clips": len(paths),
+        "clips_a_second": round(len(paths) / our_seconds, 1),
+        "librosa_clips_a_second": round(len(paths) / reference_seconds, 1),
+        "times_faster": round(reference_seconds / our_seconds, 1),
+        "times_faster_with_decoding": round(
+            (reference_seconds + decoding) / (our_seconds + decoding), 1
+        ),
+        "largest_relative_error": float(f"{errors.max():.2g}"),
+    }
+    print(json.dumps(figures, indent=2))
+
+
+if __name__ == "__main__":
+    main()
