@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from deadpan.sample import Sample
@@ -35,7 +36,8 @@ class Dataset:
     """Splits are "train", "valid" and "test", or the one split "all" where the data has none.
 
     `counts` tells what became of the rows: "read", "filtered", "blank", "empty", and "missing
-    image" and the like for a public corpus. `protocols` are a corpus's own folds.
+    image" and the like for a public corpus. `protocols` are a corpus's own folds, and `folder` is
+    where it lies.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Dataset:
     counts: Counter[str] = field(default_factory=Counter)
     protocols: dict[str, list[OfficialFold]] = field(default_factory=dict, repr=False)
     origins: dict[int, Origin] = field(default_factory=dict, repr=False, compare=False)
+    folder: Path | None = None
 
     @property
     def samples(self) -> list[Sample]:

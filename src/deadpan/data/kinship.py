@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from deadpan.data.cells import MEDIA
 from deadpan.data.normalise import normalise
 from deadpan.errors import InputError
+from deadpan.media.source import content_hash
 from deadpan.sample import Sample
 
 Key = Callable[[Sample], Hashable]
@@ -40,24 +41,23 @@ def _same_words(sample: Sample) -> Hashable:
 
 
 def _same_text(sample: Sample) -> Hashable:
-    return _plain_text(sample) or _same_input(sample)
+    return plain_text(sample) or _same_input(sample)
 
 
 def _same_input(sample: Sample) -> Hashable:
     media = [_medium_key(getattr(sample, name)) for name in MEDIA]
-    return _plain_text(sample), sample.tags, sample.context, *media
+    return plain_text(sample), sample.tags, sample.context, *media
 
 
-def _plain_text(sample: Sample) -> str:
+def plain_text(sample: Sample) -> str:
+    """The text without regard to case and spacing."""
     return " ".join((sample.text or "").casefold().split())
 
 
 def _medium_key(medium: object) -> Hashable:
     if medium is None or isinstance(medium, str | os.PathLike):
         return medium and os.fspath(medium)
-    from deadpan.media.source import content_hash
-
-    return content_hash(medium)  # type: ignore[arg-type]
+    return content_hash(medium)
 
 
 # From the widest sense of "duplicate" to the narrowest. A narrower one serves only where the

@@ -1,5 +1,6 @@
 """The public corpora, read from their published layouts."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from deadpan.data.corpora.mmsd import read_mmsd, read_mmsd2
@@ -27,4 +28,4 @@ def read_corpus(name: str, folder: Path | None = None) -> Dataset:
         raise InputError(
             f"{folder}: no such folder; check the path, or run: deadpan data get {name}"
         )
-    return CORPORA[name](folder.resolve())
+    return replace(CORPORA[name](folder.resolve()), folder=folder.resolve())
