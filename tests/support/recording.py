@@ -43,8 +43,8 @@ def assemble_recording(house, path, seconds, distinct_seconds=180):
 def _utterances(house):
     with (house / "extended_dataset.csv").open(encoding="cp1252", newline="") as table:
         for row in csv.DictReader(table):
-            clip = house / "utterance" / f"{row['KEY']}.mp4"
-            if clip.is_file():
+            clip = house / "utterance" / f"{row['SCENE']}.mp4"
+            if row["Sarcasm"] and clip.is_file():
                 yield clip, row["SENTENCE"].strip()
 
 

@@ -8,23 +8,21 @@ import numpy as np
 
 from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
+from deadpan.encoders.base import check_pooling
 from deadpan.errors import InputError
-
-_POOLINGS = ("none", "mean", "statistics")
 
 
 def pin_frozen(stream: str, config: EncoderConfig, default_name: str) -> EncoderConfig:
     """Check the settings of an encoder that cannot be tuned, and pin its model."""
     if config.tune != "none":
         raise InputError(f"setting encoders.{stream}.tune: this encoder stays frozen; use none")
-    if config.pooling not in _POOLINGS:
-        raise InputError(f"setting encoders.{stream}.pooling: choose from {', '.join(_POOLINGS)}")
+    check_pooling(stream, config, "none", "mean", "statistics")
     return pretrained.pin(config.model_copy(update={"name": config.name or default_name}))
 
 
-def read_settings(config: EncoderConfig, file: str) -> dict[str, Any]:
-    """A JSON file of the model, without the seconds that importing transformers takes."""
-    path = pretrained.folder_of(config) / file
+def read_settings(config: EncoderConfig) -> dict[str, Any]:
+    """The model's own config, without the seconds that importing transformers takes."""
+    path = pretrained.folder_of(config) / "config.json"
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 

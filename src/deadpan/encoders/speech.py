@@ -30,7 +30,7 @@ class SpeechPreparer(SoundPreparer):
 
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
         super().__init__(stream, pin_frozen(stream, config, DEFAULT_WHISPER), folder)
-        settings = read_settings(self.config, "config.json")
+        settings = read_settings(self.config)
         if settings.get("model_type") != "whisper":
             raise InputError(f"{config.name} is not a Whisper model; try {DEFAULT_WHISPER}")
         self._depth = config.layers or settings["encoder_layers"]

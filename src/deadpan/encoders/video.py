@@ -15,7 +15,7 @@ from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS, Arrays, Preparer
 from deadpan.encoders.frozen import pin_frozen, pool, pooled_width, read_settings
-from deadpan.errors import InputError
+from deadpan.encoders.image import Framing
 from deadpan.media.probe import clip_hash, probe
 from deadpan.media.video import iter_frames
 from deadpan.sample import Sample
@@ -28,19 +28,15 @@ _FRAMES_AT_ONCE = 8
 class VideoPreparer(Preparer):
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
         super().__init__(stream, pin_frozen(stream, config, PAPER_MODEL), folder)
-        processor = read_settings(self.config, "preprocessor_config.json")
-        if "image_mean" not in processor:
-            raise InputError(f"{config.name} is not a vision model; try {PAPER_MODEL}")
-        self._mean, self._deviation = processor["image_mean"], processor["image_std"]
-        self._crop = config.image_size or _input_size(processor)
+        self._framing = Framing.of(self.config)
 
     @property
     def width(self) -> int:
-        settings = read_settings(self.config, "config.json")
+        settings = read_settings(self.config)
         settings = settings.get("vision_config", settings)
         width = settings.get("hidden_sizes", [settings.get("hidden_size")])[-1]
         if width is None:  # The file leaves it to the architecture's default.
-            width = self._features([np.zeros((3, self._crop, self._crop), np.float32)]).shape[1]
+            width = self._features([self._pixels(Image.new("RGB", (1, 1)))]).shape[1]
         return pooled_width(width, self.config.pooling)
 
     def identify(self, sample: Sample) -> str | None:
@@ -50,12 +46,12 @@ class VideoPreparer(Preparer):
 
     def prepare(self, sample: Sample) -> Arrays:
         assert sample.video is not None
-        frames = map(self.pixels, iter_frames(sample.video, self.config.fps))
+        frames = map(self._pixels, iter_frames(sample.video, self.config.fps))
         return {VECTORS: pool(self._blocks(frames), self.config.pooling).astype(np.float32)}
 
-    def pixels(self, frame: Image.Image) -> np.ndarray:
+    def _pixels(self, frame: Image.Image) -> np.ndarray:
         """The paper's steps: short side to 256, the central 224, the model's normalisation."""
-        crop, shortest = self._crop, min(frame.size)
+        crop, shortest = self._framing.side, min(frame.size)
         side = crop * _PAPER_SHORT_SIDE // _PAPER_CROP
         width, height = (length * side // shortest for length in frame.size)
         left, top = round((width - crop) / 2), round((height - crop) / 2)
@@ -63,7 +59,8 @@ class VideoPreparer(Preparer):
         across, down = frame.width / width, frame.height / height
         box = (left * across, top * down, (left + crop) * across, (top + crop) * down)
         values = np.asarray(frame.resize((crop, crop), Image.Resampling.BILINEAR, box)) / 255
-        return ((values - self._mean) / self._deviation).transpose(2, 0, 1).astype(np.float32)
+        values = (values - self._framing.mean) / self._framing.deviation
+        return values.transpose(2, 0, 1).astype(np.float32)
 
     @cached_property
     def _model(self) -> Any:
@@ -77,15 +74,10 @@ class VideoPreparer(Preparer):
             yield self._features(batch)
 
     def _features(self, frames: list[np.ndarray]) -> np.ndarray:
-        """The last layer's mean over the places of a feature map, or over a transformer's tokens."""
+        """The last layer's mean over a feature map's places, or a transformer's tokens."""
         import torch
 
         pixels = torch.from_numpy(np.stack(frames)).to(next(self._model.parameters()).device)
         with torch.inference_mode():
             states = self._model(pixel_values=pixels).last_hidden_state
             return states.mean(dim=(2, 3) if states.ndim == 4 else 1).cpu().numpy()
-
-
-def _input_size(processor: dict[str, Any]) -> int:
-    size = processor.get("crop_size") or processor.get("size") or _PAPER_CROP
-    return size.get("height") or size["shortest_edge"] if isinstance(size, dict) else size

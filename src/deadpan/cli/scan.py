@@ -1,0 +1,80 @@
+"""`deadpan scan`: a verdict for each line of a recording."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deadpan.cli import options
+from deadpan.cli.output import print_json, print_table, printable
+from deadpan.files import refuse_overwrite
+from deadpan.progress import note
+
+if TYPE_CHECKING:
+    from deadpan.scoring.scan import Verdict
+
+
+def command(
+    recording: Annotated[str, typer.Argument(help="A sound or video file, up to six hours.")],
+    subtitles: Annotated[
+        Path | None,
+        typer.Option(help="SRT, WebVTT or ASS. Default: an embedded track, else Whisper."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Write a timeline (.html), marked subtitles (.srt, .vtt, .ass) or .json.",
+        ),
+    ] = None,
+    model: Annotated[str, typer.Option(help="dialogue, post, a folder or a hub id.")] = "dialogue",
+    transcriber: Annotated[
+        str | None, typer.Option(help="The Whisper model. Default: openai/whisper-base.")
+    ] = None,
+    threshold: options.Threshold = None,
+    base_rate: options.BaseRate = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find the sarcastic lines in a recording."""
+    from deadpan.detector.detector import Detector
+    from deadpan.scoring.lines import recording_lines
+    from deadpan.scoring.scan import scan
+    from deadpan.scoring.scan_output import check_format, write_scan
+
+    if output is not None:
+        refuse_overwrite(output, [recording, *filter(None, [subtitles])])
+        check_format(output)
+    lines = recording_lines(recording, subtitles, transcriber)
+    detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
+    verdicts = scan(recording, lines, detector)
+
+    if output is not None:
+        write_scan(verdicts, Path(recording), output, detector.threshold)
+    if as_json:
+        print_json([verdict.to_dict() for verdict in verdicts])
+    elif output is None:
+        _print_lines(verdicts)
+    summary = f"{sum(verdict.sarcastic for verdict in verdicts)} of {len(verdicts)} lines sarcastic"
+    note(printable(f"{summary}; wrote {output}" if output else summary))
+    if any(verdict.error for verdict in verdicts):
+        raise typer.Exit(3)
+
+
+def _print_lines(verdicts: list[Verdict]) -> None:
+    from deadpan.scoring.scan_output import clock
+
+    rows = [
+        (
+            clock(verdict.line.start),
+            clock(verdict.line.end),
+            f"{verdict.prediction.probability:.2f}" if verdict.prediction else None,
+            "error" if verdict.error else "sarcastic" if verdict.sarcastic else None,
+            ": ".join(filter(None, [verdict.line.speaker, verdict.line.text])),
+        )
+        for verdict in verdicts
+    ]
+    print_table(["start", "end", "probability", "verdict", "line"], rows)
