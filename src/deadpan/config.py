@@ -14,7 +14,7 @@ from deadpan.files import PathLike
 from deadpan.sample import MODALITIES
 
 # A model sees named streams. Most are a modality; these are a second view of one.
-DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text", "ngrams": "text"}
+DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text"}
 STREAMS = (*MODALITIES, *DERIVED_STREAMS)
 
 
@@ -50,12 +50,15 @@ class EncoderConfig(Settings):
     start_from: str | None = None  # a detector whose tuned encoder this one begins as
     layers: int | None = Field(None, ge=1)  # keep only the first layers
     dropout: float | None = Field(None, ge=0, lt=1)  # None keeps the encoder's own
-    pooling: Literal["none", "words", "mean", "cls", "cls_last4", "pooler", "statistics"] = "none"
+    pooling: Literal[
+        "none", "words", "patches", "mean", "cls", "cls_mean", "cls_last4", "pooler", "statistics"
+    ] = "none"
     normaliser: Literal["v1", "spacing"] = "v1"
     max_tokens: int = Field(128, ge=4)
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
     image_size: int | None = Field(None, ge=16)
-    fps: float | None = Field(None, gt=0)  # None takes every frame
+    fps: float | None = Field(None, gt=0)  # None takes every frame of video, or 4 of speech
+    from_layers: tuple[int, ...] | None = None  # speech: the layers to join; None is the last
 
 
 class TrainConfig(Settings):
@@ -70,6 +73,8 @@ class TrainConfig(Settings):
     warmup: float = Field(0.05, ge=0, lt=1)
     clip_norm: float | None = Field(1.0, gt=0)
     modality_dropout: float = Field(0.2, ge=0, lt=1)
+    # Streams scaled to zero mean and unit deviation over the training data.
+    standardise: tuple[str, ...] = ("audio", "prosody", "video")
     patience: int = Field(3, ge=1)
     monitor: Literal["accuracy", "auc", "loss"] = "auc"
     calibration: Literal["platt", "temperature", "none"] = "platt"
@@ -84,6 +89,8 @@ class Config(Settings):
     encoders: dict[str, EncoderConfig] = {}
     model: dict[str, Any] = {}  # checked by the architecture's own Options
     train: TrainConfig = TrainConfig()
+    tagger: EncoderConfig | None = None  # the picture encoder of a tagger to train as well
+    language: Literal["en"] | None = None  # warn on text that plainly is in another
     transcriber: str | None = None  # the Whisper model that supplies absent text
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -114,7 +121,6 @@ DEFAULTS: dict[str, Any] = {
     "encoders": {
         "text": {"kind": "text", "name": SMALL_TEXT},
         "hashtags": {"kind": "text", "name": SMALL_TEXT},
-        "ngrams": {"kind": "ngrams", "tune": "all"},
         "tags": {"kind": "words", "name": SMALL_TEXT},
         "image": {"kind": "image", "name": VIT},
         "audio": {"kind": "speech", "name": "openai/whisper-base"},
@@ -130,6 +136,10 @@ _PAPER_TEXT = {"name": BERT, "tune": "all", "pooling": "words", "max_tokens": 77
 # A preset's `models` holds what it asks of particular architectures.
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "tuned": {
+        "encoders": {"text": {"name": "intfloat/e5-small-v2", "tune": "adapters"}},
+        "train": {"epochs": 3, "encoder_learning_rate": 1.5e-3},
+    },
     "paper": {
         "encoders": {"text": _PAPER_TEXT, "hashtags": _PAPER_TEXT, "image": {"tune": "all"}},
         "train": {
@@ -146,6 +156,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "models": {
             "dmmd": {
                 "modalities": ["text", "image"],
+                "encoders": {"image": {"pooling": "patches"}},
                 "model": {"width": 768, "heads": 8, "dropout": 0.4, "edge_rule": "learned"},
             }
         },

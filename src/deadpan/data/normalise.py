@@ -8,6 +8,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 
 _URL = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S+|<url>", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w@])@\w+|<user>")
@@ -23,6 +24,7 @@ _INVISIBLE = re.compile(
 )
 
 
+@lru_cache(maxsize=64)
 def normalise(text: str) -> str:
     """Lower-case tokens between single spaces; links dropped, names and numbers made generic.
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from deadpan.config import EncoderConfig
+from deadpan.errors import InputError
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
@@ -91,6 +92,14 @@ def _local_version(name: str | None) -> list[tuple[str, int, int]]:
         return []
     files = sorted(Path(name).iterdir()) if Path(name).is_dir() else [Path(name)]
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def check_pooling(stream: str, config: EncoderConfig, *offered: str) -> None:
+    if config.pooling not in offered:
+        raise InputError(
+            f"setting encoders.{stream}.pooling: a {config.kind} encoder offers "
+            f"{', '.join(offered)}, not {config.pooling}"
+        )
 
 
 def length_of(arrays: Arrays) -> int:

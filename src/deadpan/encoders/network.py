@@ -51,6 +51,9 @@ class Encoder(nn.Module):
     def frozen(self) -> bool:
         return not any(weight.requires_grad for weight in self.parameters())
 
+    def initialise(self) -> None:
+        """Set starting weights that only training needs, so that loading can skip their source."""
+
     def own_weights(self) -> dict[str, Tensor]:
         """The weights that a download cannot supply."""
         return {
@@ -112,6 +115,17 @@ def merge_adapters(root: nn.Module) -> None:
             root.set_submodule(path, module.merged())
 
 
+def pool(stream: Stream, pooling: str) -> Stream:
+    """The poolings that need nothing but a model's last layer."""
+    if pooling == "mean":
+        return Stream.single(stream.mean())
+    if pooling == "cls":
+        return Stream.single(stream.vectors[:, 0])
+    if pooling == "cls_mean":
+        return Stream.single(torch.cat([stream.vectors[:, 0], stream.mean()], dim=-1))
+    return stream
+
+
 def set_tuning(model: nn.Module, config: EncoderConfig) -> None:
     """Unfreeze the part of a pretrained `model` that `config.tune` names."""
     if config.tune == "all":
@@ -125,6 +139,8 @@ def set_tuning(model: nn.Module, config: EncoderConfig) -> None:
             raise InputError(f"{config.name} has no linear layers to adapt; use tune=top")
         for path in paths:
             add_adapter(blocks, path, config.adapter_rank)
+    if isinstance(pooler := getattr(model, "pooler", None), nn.Module):
+        pooler.requires_grad_(config.tune != "none" and config.pooling == "pooler")
 
 
 def _blocks(model: nn.Module) -> nn.ModuleList:

@@ -12,7 +12,6 @@ KINDS = {
     "text": ("text:TextPreparer", ("text", "tags")),
     "words": ("words:WordsPreparer", ("text", "tags")),
     "glove": ("glove:GlovePreparer", ("text", "tags")),
-    "ngrams": ("ngrams:NgramsPreparer", ("text", "tags")),
     "image": ("image:ImagePreparer", ("image",)),
     "acoustic": ("acoustic:AcousticPreparer", ("audio",)),
     "prosody": ("prosody:ProsodyPreparer", ("audio",)),

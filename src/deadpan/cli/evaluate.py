@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deadpan.cli import options
+from deadpan.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from deadpan.evaluation.evaluate import Evaluation
+
+
+def command(
+    data: options.Data,
+    model: options.Model = None,
+    split: Annotated[
+        str | None, typer.Option(help="train, valid, test or all. Default: test, if there is one.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="PAGE.html", help="Write plots and errors as a page.")
+    ] = None,
+    column: options.Columns = None,
+    threshold: options.Threshold = None,
+    base_rate: options.BaseRate = None,
+    device: options.Device = None,
+    json: options.Json = False,
+) -> None:
+    """Measure a detector on labelled data, with 95% intervals."""
+    from deadpan.detector.auto import Detectors
+    from deadpan.errors import require_extra
+    from deadpan.evaluation.evaluate import evaluate
+    from deadpan.files import refuse_overwrite
+
+    if report:
+        require_extra("plots", "matplotlib")
+        refuse_overwrite(report, [data])
+    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    result = evaluate(detectors, data, split, columns=options.pairs(column, "--column"))
+    if report:
+        from deadpan.evaluation.report import write_report
+
+        write_report(detectors.pick(result.samples[0]), result, report)
+    if json:
+        print_json(result.to_dict())
+    else:
+        print_evaluation(result)
+    if result.errors:
+        raise typer.Exit(3)
+
+
+def print_evaluation(result: Evaluation) -> None:
+    rows = [
+        (name, f"{value:.3f}", "{:.3f} to {:.3f}".format(*interval))
+        for name, value in result.metrics.items()
+        if value is not None and (interval := result.intervals[name])
+    ]
+    counts = f"{len(result.samples):,} samples, {result.labels.sum():,} sarcastic"
+    print_table(
+        ("metric", "value", "95% interval"), rows, f"{result.data}, {result.split}: {counts}"
+    )

@@ -1,0 +1,41 @@
+from deadpan.cli import options
+from deadpan.cli.output import print_json, printable
+from deadpan.sample import Prediction, Sample
+
+
+def command(
+    text: options.Text = None,
+    image: options.Image = None,
+    tags: options.Tags = None,
+    audio: options.Audio = None,
+    video: options.Video = None,
+    speaker: options.Speaker = None,
+    context: options.Context = None,
+    model: options.Model = None,
+    threshold: options.Threshold = None,
+    base_rate: options.BaseRate = None,
+    device: options.Device = None,
+    json: options.Json = False,
+) -> None:
+    """Judge one post or one line of dialogue."""
+    from deadpan.detector.auto import Detectors
+
+    sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
+    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    prediction = detectors.pick(sample).predict(sample)
+    if json:
+        print_json(prediction.to_dict())
+    else:
+        print_verdict(prediction)
+
+
+def print_verdict(prediction: Prediction) -> None:
+    verdict = "sarcastic" if prediction.sarcastic else "not sarcastic"
+    print(
+        f"{verdict} (probability of sarcasm {prediction.probability:.2f}, "
+        f"from {', '.join(prediction.modalities)})"
+    )
+    if prediction.tags:
+        print(f"picture seen as: {printable(' '.join(prediction.tags))}")
+    if prediction.transcript is not None:
+        print(f"heard: {printable(prediction.transcript) or '(no words)'}")

@@ -1,0 +1,51 @@
+"""Picks the detector for each sample when the user names none."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from deadpan.detector.detector import Detector
+from deadpan.errors import InputError
+from deadpan.sample import Prediction, Sample
+
+_WINDOW = 4096
+
+
+def default_model(sample: Sample) -> str:
+    return "dialogue" if sample.has("audio") or sample.has("video") else "post"
+
+
+class Detectors:
+    """`model` for every sample, or else the bundled one that suits each. Loaded on demand."""
+
+    def __init__(self, model: str | None = None, **load_options: Any) -> None:
+        self.model, self._options = model, load_options
+        self._loaded: dict[str, Detector] = {}
+        self._loading = threading.Lock()
+
+    def pick(self, sample: Sample) -> Detector:
+        return self._load(self.model or default_model(sample))
+
+    def _load(self, name: str) -> Detector:
+        with self._loading:
+            if name not in self._loaded:
+                self._loaded[name] = Detector.load(name, **self._options)
+            return self._loaded[name]
+
+    def try_many(
+        self, samples: Iterable[Sample], *, cache: bool = False
+    ) -> Iterator[Prediction | InputError]:
+        if self.model:
+            yield from self._load(self.model).try_many(samples, cache=cache)
+            return
+        remaining = iter(samples)
+        while window := list(islice(remaining, _WINDOW)):
+            names = [default_model(sample) for sample in window]
+            results = {
+                name: self._load(name).try_many(
+                    [sample for sample in window if default_model(sample) == name], cache=cache
+                )
+                for name in set(names)
+            }
+            yield from (next(results[name]) for name in names)

@@ -1,0 +1,40 @@
+"""The model card that every saved detector carries."""
+
+from deadpan.detector.storage import Manifest
+
+_SHOWN = ("accuracy", "precision", "recall", "f1", "macro_f1", "auc", "calibration_error")
+
+
+def write_card(manifest: Manifest) -> str:
+    config, data = manifest.config, manifest.data
+    encoders = config.streams | ({"tagger": config.tagger} if config.tagger else {})
+    lines = [
+        "---",
+        "library_name: deadpan",
+        "pipeline_tag: text-classification",
+        "tags: [sarcasm-detection]",
+        "---",
+        "",
+        f"# A sarcasm detector: {config.architecture} on {', '.join(config.streams)}",
+        "",
+        f"Trained with deadpan on `{data.name}` ({data.sizes.get('train', 0):,} samples, seed "
+        f"{config.seed}). It is for research: it has learned that data's idea of sarcasm, and may "
+        "do much worse on other sources. Load it with `deadpan.Detector.load`.",
+        "",
+        "| Input | Encoder | Tuned |",
+        "|---|---|---|",
+        *(f"| {name} | {e.name or e.kind} | {e.tune} |" for name, e in encoders.items()),
+    ]
+    if splits := [split for split in ("valid", "test") if split in manifest.metrics]:
+        lines += [
+            "",
+            f"| Split | Samples | {' | '.join(_SHOWN)} |",
+            "|---" * (len(_SHOWN) + 2) + "|",
+        ]
+    for split in splits:
+        scores = (manifest.metrics[split][name] for name in _SHOWN)
+        cells = " | ".join("" if score is None else f"{score:.3f}" for score in scores)
+        lines.append(f"| {split} | {data.sizes.get(split, 0):,} | {cells} |")
+    if "valid" in splits:
+        lines += ["", "The validation split chose the epoch and the calibration, so it flatters."]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,58 @@
+"""Frozen features on disk, found by their content."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import safetensors.numpy
+
+from deadpan.encoders.base import Arrays
+from deadpan.errors import DeadpanError
+from deadpan.files import cache_folder
+
+FORMAT_VERSION = 1
+
+
+class FeatureCache:
+    """Safe to share between threads and processes. A kill loses at most the last batch."""
+
+    def __init__(self) -> None:
+        self.path = cache_folder() / f"features-v{FORMAT_VERSION}.sqlite"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._lock = threading.Lock()
+        self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
+        with self._transaction() as database:
+            database.execute("PRAGMA page_size = 32768")
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")
+            database.execute("CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, arrays)")
+
+    def get(self, key: str) -> Arrays | None:
+        with self._transaction() as database:
+            row = database.execute("SELECT arrays FROM features WHERE key = ?", (key,)).fetchone()
+        return safetensors.numpy.load(row[0]) if row else None
+
+    def put(self, entries: Mapping[str, Arrays]) -> None:
+        rows = [
+            (key, safetensors.numpy.save({n: np.ascontiguousarray(a) for n, a in arrays.items()}))
+            for key, arrays in entries.items()
+        ]
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", rows)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_database"):
+            self._database.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._database:
+                yield self._database
+        except sqlite3.DatabaseError as error:
+            raise DeadpanError(
+                f"the feature cache {self.path}: {error}; free some space, delete the file, "
+                "or set DEADPAN_CACHE to another folder"
+            ) from error

@@ -1,0 +1,127 @@
+"""A detector's metrics on labelled data, with intervals."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deadpan.data.dataset import Dataset, DataSource, load_dataset
+from deadpan.data.fingerprint import fingerprint
+from deadpan.data.splits import with_splits
+from deadpan.detector.auto import Detectors
+from deadpan.detector.detector import Detector
+from deadpan.errors import InputError, warn
+from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics
+from deadpan.progress import note, track
+from deadpan.sample import Sample
+
+_SPLIT_NAMES = {"validation": "valid", "val": "valid", "dev": "valid"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Metrics are fractions: `result["accuracy"]`, `result.intervals["accuracy"]`."""
+
+    samples: Sequence[Sample]
+    probabilities: np.ndarray
+    threshold: float = 0.5
+    data: str = ""
+    split: str = "all"
+    errors: Sequence[str] = field(default_factory=list)  # one for each row that was not scored
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.array([sample.label for sample in self.samples])
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return compute_metrics(self.labels, self.probabilities, self.threshold)
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float] | None]:
+        return bootstrap_intervals(self.labels, self.probabilities, self.threshold)
+
+    def __getitem__(self, metric: str) -> float | None:
+        return self.metrics[metric]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "data": self.data,
+            "split": self.split,
+            "samples": len(self.samples),
+            "sarcastic": int(self.labels.sum()),
+            "threshold": self.threshold,
+            **self.metrics,
+            "intervals": self.intervals,
+            "errors": list(self.errors),
+        }
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={self[name]:.3f}" for name in ("accuracy", "f1", "auc") if self[name])
+        return f"<Evaluation of {len(self.samples)} samples: {', '.join(shown)}>"
+
+
+def evaluate(
+    detector: Detector | Detectors,
+    data: DataSource,
+    split: str | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+) -> Evaluation:
+    """Score `split`: by default the test split, or every row of data that has no splits.
+
+    For the very data that `detector` was trained on, the default is the part held out then.
+    """
+    dataset = load_dataset(data, columns)
+    if not dataset.samples:
+        raise InputError(f"{dataset.name} has no rows to evaluate")
+
+    def pick(sample: Sample) -> Detector:
+        return detector.pick(sample) if isinstance(detector, Detectors) else detector
+
+    first = pick(dataset.samples[0])
+    split, samples = _choose_split(dataset, split, first)
+    results = detector.try_many(samples, cache=True)
+    scored, probabilities, errors, notes = [], [], [], Counter[str]()
+    for sample, result in zip(samples, track(results, "Evaluating", len(samples)), strict=True):
+        if isinstance(result, InputError):
+            errors.append(f"{dataset.locate(sample)}: {result}")
+        else:
+            scored.append(sample)
+            probabilities.append(result.probability)
+            notes.update(result.warnings)
+    if not scored:
+        raise InputError(f"no row could be scored; the first is {errors[0]}")
+    for message, count in notes.items():
+        warn(f"{count:,} of {len(samples):,} rows: {message}")
+    if errors:
+        warn(f"{len(errors):,} of {len(samples):,} rows are left out; the first is {errors[0]}")
+    return Evaluation(scored, np.array(probabilities), first.threshold, dataset.name, split, errors)
+
+
+def _choose_split(
+    dataset: Dataset, split: str | None, detector: Detector
+) -> tuple[str, list[Sample]]:
+    split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
+    if split == "all":
+        return split, dataset.samples
+    wanted = split or "test"
+    if dataset.splits.get(wanted):
+        return wanted, dataset.splits[wanted]
+    trained_on = detector.manifest.data.fingerprint == fingerprint(dataset.samples)
+    if trained_on and wanted in ("train", "valid", "test"):
+        note(f"The detector was trained on this data; scoring the {wanted} split that it made.")
+        return wanted, with_splits(dataset, detector.config.seed).splits[wanted]
+    if split:
+        names = ", ".join(dict.fromkeys([*dataset.splits, "all"]))
+        raise InputError(f"{dataset.name} has no {split} split; choose from {names}")
+    return (
+        ("valid", dataset.splits["valid"])
+        if "valid" in dataset.splits
+        else ("all", dataset.samples)
+    )

@@ -1,0 +1,1 @@
+"""DMMD (Zhu et al. 2024). Numbers in docstrings are the paper's equations."""

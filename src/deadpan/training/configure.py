@@ -1,0 +1,95 @@
+"""Builds a run's Config from the defaults, a preset, a file and single settings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from deadpan.config import (
+    DEFAULTS,
+    PRESETS,
+    Config,
+    merge,
+    modality_of,
+    read_config_file,
+    split_names,
+)
+from deadpan.errors import InputError, warn
+from deadpan.files import PathLike
+from deadpan.models.registry import canonical_name, find_architecture
+from deadpan.sample import Sample
+
+ConfigSource = PathLike | Mapping[str, Any] | Config
+
+# The speaker is never taken unasked: it predicts the label without any understanding.
+_TAKEN_IF_PRESENT = ("text", "image", "tags", "audio", "video", "context")
+
+
+def build_config(
+    architecture: str | None = None,
+    preset: str | None = None,
+    config: ConfigSource | None = None,
+    modalities: str | Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Config:
+    """Later layers win: defaults, preset, architecture, `config`, arguments, `settings`."""
+    if isinstance(config, Config):
+        config = config.model_dump()
+    asked = merge({}, config if isinstance(config, Mapping) else {})
+    if config is not None and not isinstance(config, Mapping):
+        asked = merge({}, read_config_file(config))
+    given = {"architecture": architecture, "preset": preset, "modalities": modalities}
+    asked = merge(asked | {k: v for k, v in given.items() if v is not None}, settings or {})
+    if isinstance(asked.get("modalities"), str):
+        asked["modalities"] = split_names(asked["modalities"])
+
+    preset = str(asked.pop("preset", "default"))
+    if preset not in PRESETS:
+        raise InputError(f"no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    name = asked["architecture"] = canonical_name(str(asked.get("architecture", "dmmd")))
+    model = find_architecture(name)
+    general = dict(PRESETS[preset])
+    particular = general.pop("models", {}).get(name, {})
+    values = DEFAULTS
+    for layer in (general, model.defaults, particular, asked):
+        values = merge(values, layer)
+    built = Config.parse(values)
+    # Stored in full, so that a later change of a default cannot alter a saved detector.
+    return built.changed({"model": model.Options.parse(built.model, "model.").model_dump()})
+
+
+def supplies(sample: Sample, stream: str) -> bool:
+    modality = modality_of(stream)
+    if modality == "audio" and not sample.has("audio") and sample.has("video"):
+        from deadpan.media.audio import sound_of
+
+        try:
+            return sound_of(sample) is not None
+        except InputError:
+            return True  # the check of the files reports it, with its row
+    return sample.has(modality)
+
+
+def choose_modalities(config: Config, samples: Sequence[Sample]) -> Config:
+    """`config` with its modalities settled: those named, or those that most samples have."""
+
+    def count(stream: str) -> int:
+        return sum(supplies(sample, stream) for sample in samples)
+
+    if config.modalities is not None:
+        for stream in config.modalities:
+            if not count(stream):
+                raise InputError(
+                    f"no training sample has {modality_of(stream)}, which {config.architecture} "
+                    "was asked to use; supply it, or choose others with --modalities"
+                )
+        return config
+    counts = {stream: count(stream) for stream in _TAKEN_IF_PRESENT}
+    chosen = [stream for stream, found in counts.items() if 2 * found >= max(counts.values()) > 0]
+    if not chosen:
+        raise InputError("the training data has no text and no media; name them with --column")
+    for stream, found in counts.items():
+        if found and stream not in chosen:
+            warn(
+                f"{stream} is not used, as only {found:,} of {len(samples):,} training samples "
+                "have it; name it in --modalities to use it"
+            )
+    return config.changed({"modalities": chosen})

@@ -1,0 +1,191 @@
+"""The one training loop.
+
+All randomness of a step is derived from the seed and the step's number. A resumed run therefore
+equals an unbroken one, with no generator state to store.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+
+from deadpan.config import Config
+from deadpan.detector.calibration import sigmoid
+from deadpan.detector.network import Network, on_cpu
+from deadpan.detector.torch_engine import network_margins
+from deadpan.errors import DeadpanError
+from deadpan.evaluation.metrics import compute_metrics
+from deadpan.models.base import Targets
+from deadpan.progress import note, progress
+from deadpan.training.checkpoint import (
+    Checkpoint,
+    RunState,
+    Snapshot,
+    moments_of,
+    restore_moments,
+)
+from deadpan.training.examples import Examples, drop_modalities
+
+
+class Loop:
+    def __init__(
+        self,
+        config: Config,
+        network: Network,
+        train: Examples,
+        valid: Examples,
+        accelerator: Accelerator,
+        checkpoint: Checkpoint,
+    ) -> None:
+        self.settings, self.seed = config.train, config.seed
+        self.network, self.train, self.valid = network, train, valid
+        self.accelerator, self.checkpoint = accelerator, checkpoint
+        self.steps_per_epoch = math.ceil(len(train) / self.settings.batch_size)
+        self.steps = self.steps_per_epoch * self.settings.epochs
+        self.steps = min(self.steps, self.settings.max_steps or self.steps)
+        self.state = RunState()
+        self.best_weights: dict[str, torch.Tensor] = {}
+        self.wrapped, self.optimiser = accelerator.prepare(network, self._make_optimiser())
+        self._saved_at = time.monotonic()
+
+    def _make_optimiser(self) -> torch.optim.Optimizer:
+        settings, groups = self.settings, []
+        for module, rate in (
+            (self.network.model, settings.learning_rate),
+            (self.network.encoder_modules, settings.encoder_learning_rate),
+        ):
+            if weights := [weight for weight in module.parameters() if weight.requires_grad]:
+                groups.append({"params": weights, "lr": rate, "peak": rate})
+        kind = torch.optim.AdamW if settings.optimiser == "adamw" else torch.optim.Adam
+        return kind(groups, weight_decay=settings.weight_decay, fused=True)
+
+    def run(self) -> RunState:
+        """Train, and leave the network with the weights that did best on validation data."""
+        self._resume()
+        with progress("Training", self.steps, self.state.step) as advance:
+            while not self._finished():
+                epoch, done = divmod(self.state.step, self.steps_per_epoch)
+                random = np.random.default_rng([self.seed, 0, epoch])
+                batches = self.train.batches(self.settings.batch_size, random)
+                self.wrapped.train()
+                for rows in batches[done:][: self.steps - self.state.step]:
+                    if time.monotonic() - self._saved_at >= self.settings.checkpoint_seconds:
+                        self._save()
+                    self._step(rows)
+                    advance(1)
+                self._end_epoch(epoch + 1)
+                self._save()
+        self.accelerator.unwrap_model(self.wrapped, keep_fp32_wrapper=False)
+        if self.best_weights:
+            self.network.load_trained(self.best_weights)
+        self.network.zero_grad()
+        return self.state
+
+    def _finished(self) -> bool:
+        stalled = self.state.epochs_without_gain >= self.settings.patience
+        return stalled or self.state.step >= self.steps
+
+    def _step(self, rows: list[int]) -> None:
+        accelerator, settings = self.accelerator, self.settings
+        rank = accelerator.process_index
+        rows = rows[rank :: accelerator.num_processes] or rows[:1]
+        random = np.random.default_rng([self.seed, 1, self.state.step, rank])
+        torch.manual_seed(int(random.integers(2**62)))
+        items = self.train.items(rows)
+        items = [drop_modalities(item, settings.modality_dropout, random) for item in items]
+        targets = self.train.targets[torch.tensor(rows)]
+        targets = Targets(*(part.to(accelerator.device) for part in vars(targets).values()))
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * self._rate_factor()
+
+        self.optimiser.zero_grad()
+        loss = self.wrapped(items, targets)
+        if not loss.total.isfinite():
+            raise DeadpanError(
+                f"the loss is not a number at step {self.state.step + 1}; lower train.learning_rate"
+            )
+        accelerator.backward(loss.total)
+        if settings.clip_norm:
+            weights = [w for group in self.optimiser.param_groups for w in group["params"]]
+            accelerator.clip_grad_norm_(weights, settings.clip_norm)
+        self.optimiser.step()
+
+        self.state.step += 1
+        terms = {"loss": loss.total, **loss.terms}
+        values = torch.stack([term.detach().float() for term in terms.values()]).tolist()
+        for name, value in zip(terms, values, strict=True):
+            total, count = self.state.totals.get(name, (0, 0))
+            self.state.totals[name] = [total + value, count + 1]
+
+    def _rate_factor(self) -> float:
+        step, warmup = self.state.step, int(self.settings.warmup * self.steps)
+        if step < warmup:
+            return (step + 1) / warmup
+        if self.settings.schedule == "linear":
+            return (self.steps - step) / (self.steps - warmup)
+        return 1.0
+
+    def _end_epoch(self, epoch: int) -> None:
+        state = self.state
+        row: dict[str, Any] = {"epoch": epoch, "step": state.step}
+        row |= {name: total / count for name, (total, count) in state.totals.items()}
+        line = f"Epoch {epoch}: loss {row['loss']:.3f}"
+        if len(self.valid):
+            margins = margins_of(self.network, self.valid, self.accelerator)
+            labels = self.valid.targets.labels.numpy()
+            scores = compute_metrics(labels, sigmoid(margins))
+            scores["loss"] = float(np.mean(np.logaddexp(0, margins) - labels * margins))
+            row |= {f"valid_{name}": scores[name] for name in ("loss", "accuracy", "auc")}
+            line += f", validation accuracy {row['valid_accuracy']:.1%}"
+            self._keep_if_best(row, margins)
+        state.log.append(row)
+        state.totals = {}
+        note(line)
+
+    def _keep_if_best(self, row: dict[str, Any], margins: np.ndarray) -> None:
+        # The loss breaks ties, as when a small validation set is ranked perfectly early on.
+        monitor, state = self.settings.monitor, self.state
+        score = -row["valid_loss"]
+        if monitor != "loss" and row[f"valid_{monitor}"] is not None:
+            score = row[f"valid_{monitor}"] + 1e-6 * score
+        if state.best_score is None or score > state.best_score:
+            state.best_score, state.best_margins = score, margins.tolist()
+            state.epochs_without_gain = 0
+            self.best_weights = on_cpu(self.network.trained_weights())
+        else:
+            state.epochs_without_gain += 1
+
+    def _save(self) -> None:
+        if self.accelerator.is_main_process:
+            if self.accelerator.scaler:
+                self.state.loss_scaler = self.accelerator.scaler.state_dict()
+            weights, moments = self.network.trained_weights(), moments_of(self.optimiser)
+            self.checkpoint.write(Snapshot(self.state, weights, self.best_weights, moments))
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> None:
+        if snapshot := self.checkpoint.read():
+            self.state, self.best_weights = snapshot.state, snapshot.best_weights
+            self.network.load_trained(snapshot.weights)
+            restore_moments(self.optimiser, snapshot.moments)
+            if self.accelerator.scaler and self.state.loss_scaler:
+                self.accelerator.scaler.load_state_dict(self.state.loss_scaler)
+            note(f"Resuming at step {self.state.step:,} of {self.steps:,}")
+        self.accelerator.wait_for_everyone()
+
+
+def margins_of(network: Network, examples: Examples, accelerator: Accelerator) -> np.ndarray:
+    """The processes share the work, and each gets all of the result."""
+    network.eval()
+    chunks = list(examples.chunks())[accelerator.process_index :: accelerator.num_processes]
+    mine = [(rows, network_margins(network, examples.items(rows))) for rows in chunks]
+    margins = np.zeros(len(examples))
+    for rows, values in gather_object(mine):
+        margins[rows] = values
+    return margins

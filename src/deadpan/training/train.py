@@ -1,0 +1,65 @@
+"""`deadpan.train`: data in, a trained, calibrated and tested detector out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from deadpan.config import modality_of
+from deadpan.data.dataset import DataSource, load_dataset
+from deadpan.data.splits import with_splits
+from deadpan.detector import storage
+from deadpan.detector.card import write_card
+from deadpan.detector.detector import Detector
+from deadpan.errors import warn
+from deadpan.evaluation.audit import quick_warnings
+from deadpan.evaluation.evaluate import evaluate
+from deadpan.files import PathLike, check_replaceable
+from deadpan.training.checks import check_samples
+from deadpan.training.configure import ConfigSource, build_config, choose_modalities
+from deadpan.training.fit import fit
+
+
+def train(
+    data: DataSource,
+    output: PathLike | None = None,
+    *,
+    architecture: str | None = None,
+    preset: str | None = None,
+    config: ConfigSource | None = None,
+    modalities: str | Sequence[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    device: str | None = None,
+) -> Detector:
+    """Train on a table, a folder, a public corpus, Samples or a data frame.
+
+    Missing splits are made. `settings` are dotted config keys, as in `{"train.epochs": 3}`. The
+    scores are in `detector.manifest.metrics`. After a kill, the same call resumes.
+    """
+    built = build_config(architecture, preset, config, modalities, settings)
+    if output is not None:
+        check_replaceable(output, storage.LOG)
+    source = load_dataset(data, columns)
+    check_samples(source.samples, (), source.locate)
+    dataset = with_splits(source, built.seed)
+    splits, named = dataset.splits, built.modalities is not None
+    built = choose_modalities(built, splits["train"])
+    used = list(dict.fromkeys(map(modality_of, built.streams)))
+    check_samples(splits["test"], used, source.locate)
+    if named:
+        unused = {name for sample in splits["train"] for name in sample.modalities} - {*used}
+        unused -= {"speaker", "video" if "audio" in used else "", "image" if built.tagger else ""}
+        if unused:
+            warn(f"the data's {' and '.join(sorted(unused))} will not be used by this model")
+    for message in quick_warnings(dataset, used):
+        warn(message)
+
+    def finish(detector: Detector) -> None:
+        result = evaluate(detector, dataset, "test")
+        detector.manifest.metrics["test"] = result.metrics
+        detector.manifest.data.sizes["test"] = len(result.samples)
+        detector.card = write_card(detector.manifest)
+        if output is not None:
+            detector.save(Path(output))
+
+    return fit(built, splits["train"], splits["valid"], source=source, device=device, finish=finish)
