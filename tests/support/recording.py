@@ -31,7 +31,7 @@ def assemble_recording(house, path, seconds, distinct_seconds=180):
     _repeat(reel, length, path, seconds)
     reel.unlink()
     cues = [
-        (float(start + turn * length), float(end + turn * length) + turn / 500, text)
+        (float(start + turn * length), float(end + turn * length) + turn % 25 / 50, text)
         for turn in range(int(seconds / length) + 1)
         for start, end, text in reel_cues
         if start + turn * length < seconds - 0.5

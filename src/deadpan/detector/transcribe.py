@@ -23,6 +23,8 @@ _SPEECH_SWING_DB = 6
 _SHORTEST_SPEECH_FRAMES = 3
 _LEAD_IN_SECONDS = 0.2
 _SMALLEST_STEP_SECONDS = 1.0
+_BREATH_SECONDS = 0.5
+_LONGEST_SENTENCE_SECONDS = 15
 
 
 class Transcriber:
@@ -43,7 +45,7 @@ class Transcriber:
 
     def lines(self, path: MediaFile) -> Iterator[Line]:
         """The lines of a recording as they are heard, in constant memory."""
-        return self._lines(stream_audio(path, RATE))
+        return whole_sentences(self._lines(stream_audio(path, RATE)))
 
     @cached_property
     def _whisper(self) -> Whisper:
@@ -83,6 +85,28 @@ class Transcriber:
             if _has_words(line.text)
             and _could_be_speech(window[round(line.start * RATE) : round(line.end * RATE)])
         ], heard
+
+
+def whole_sentences(lines: Iterable[Line]) -> Iterator[Line]:
+    """Join the pieces of a sentence: Whisper often breaks at a comma."""
+    held = None
+    for line in lines:
+        if held and _runs_on(held, line):
+            held = Line(held.start, line.end, f"{held.text} {line.text}")
+            continue
+        if held:
+            yield held
+        held = line
+    if held:
+        yield held
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    return (
+        not line.text.rstrip("\"'”’").endswith(tuple(".?!。？！"))
+        and following.start - line.end < _BREATH_SECONDS
+        and following.end - line.start <= _LONGEST_SENTENCE_SECONDS
+    )
 
 
 def _levels(sound: np.ndarray) -> np.ndarray:

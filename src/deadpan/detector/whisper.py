@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -45,7 +46,9 @@ class Whisper:
             raise InputError(f"{name} is not a Whisper model; try {DEFAULT_WHISPER}")
         folder = pretrained.folder_of(config)
         self._extractor = pretrained.load("WhisperFeatureExtractor", folder)
-        self._tokenizer = pretrained.load("AutoTokenizer", folder)
+        self._tokenizer = pretrained.load(
+            "AutoTokenizer", folder, clean_up_tokenization_spaces=False
+        )
         self._model = pretrained.load_model(config, "WhisperForConditionalGeneration")
         self._model.to(best_device())
         self._settings = settings = self._model.generation_config
@@ -133,14 +136,17 @@ class _Steps:
 
     def __init__(self, model: Any, mel: torch.Tensor) -> None:
         self._model, self._past = model, None
+        # The name changed within transformers 5.
+        names = inspect.signature(model.model.decoder.forward).parameters
+        self._past_name = "cache" if "cache" in names else "past_key_values"
         self._heard = model.model.encoder(mel.to(model.device)).last_hidden_state
 
     def __call__(self, tokens: list[int]) -> torch.Tensor:
         output = self._model.model.decoder(
             input_ids=torch.tensor([tokens], device=self._model.device),
             encoder_hidden_states=self._heard,
-            past_key_values=self._past,
             use_cache=True,
+            **{self._past_name: self._past},
         )
-        self._past = output.past_key_values
+        self._past = output[self._past_name]
         return self._model.proj_out(output.last_hidden_state[0, -1]).cpu()

@@ -1,0 +1,59 @@
+"""Speed and peak memory of `deadpan scan` on a video assembled from the `house` clips.
+
+python -m benchmarks.scan ../shared/data/house --minutes 6 60
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.recording import assemble_recording
+
+
+def measure(arguments: list[str], minutes: float, output: Path) -> dict[str, float]:
+    """One whole command in a process of its own, start-up included."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "deadpan", *arguments, "-o", str(output)])
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"deadpan {' '.join(arguments)} failed")
+    return {
+        "lines": len(json.loads(output.read_text())),
+        "seconds": round(seconds, 1),
+        "times_real_time": round(minutes * 60 / seconds, 1),
+        "peak_mb": round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("house", type=Path, help="the folder of the house clips")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[6, 60])
+    sources = ["subtitles", "whisper"]
+    parser.add_argument("--lines-from", choices=sources, nargs="+", default=sources)
+    parser.add_argument("--model", default="dialogue")
+    arguments = parser.parse_args()
+
+    first_peaks: dict[str, float] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for minutes in arguments.minutes:
+            video, subtitles, _ = assemble_recording(
+                arguments.house, Path(folder, "recording.mp4"), minutes * 60
+            )
+            for source in arguments.lines_from:
+                command = ["scan", str(video), "--model", arguments.model]
+                command += ["--subtitles", str(subtitles)] if source == "subtitles" else []
+                figures = measure(command, minutes, Path(folder, "scan.json"))
+                first_peak = first_peaks.setdefault(source, figures["peak_mb"])
+                figures["peak_against_first"] = round(figures["peak_mb"] / first_peak, 2)
+                print(json.dumps({"minutes": minutes, "lines_from": source, **figures}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+import json
+
+import numpy as np
+import pysubs2
+import pytest
+
+from deadpan import train
+from deadpan.cli.main import main
+from deadpan.detector.detector import Detector
+from deadpan.errors import InputError
+from deadpan.media.subtitles import read_subtitles
+from deadpan.sample import Prediction, Sample, Turn
+from tests.support.media import cut_off, tone, write_sound, write_subtitles, write_video
+
+CUES = [(0.5, 1.5, "ANN: The printer broke."), (2, 3, "BO: Oh, great."), (2.5, 3.5, "Call them.")]
+SOUND = np.concatenate([tone(2, hertz=200), tone(1, hertz=400), tone(1, hertz=800)])
+
+
+class ScriptedDetector:
+    """Calls "great" sarcastic, fails on "broken", and keeps what it was given."""
+
+    modalities = ("text", "audio", "context")
+    threshold = 0.5
+
+    def try_many(self, samples):
+        self.samples = list(samples)
+        for sample in self.samples:
+            probability = 0.9 if "great" in sample.text else 0.2
+            prediction = Prediction(probability > 0.5, probability, sample.modalities)
+            yield InputError("cannot judge this") if "broken" in sample.text else prediction
+
+
+@pytest.fixture
+def detector(monkeypatch):
+    scripted = ScriptedDetector()
+    monkeypatch.setattr(Detector, "load", lambda *name, **options: scripted)
+    return scripted
+
+
+@pytest.fixture
+def run(detector, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_subtitles("a.srt", CUES)
+
+    def run(*arguments):
+        return main(["scan", *map(str, arguments)]), *capsys.readouterr()
+
+    return run
+
+
+def test_each_line_is_judged_with_its_own_sound_and_the_turns_before_it(run, detector):
+    status, out, _ = run(write_video("a.mp4", 4, sound=SOUND), "--subtitles", "a.srt", "--json")
+    assert status == 0
+    assert [(v["start"], v["end"], v["text"], v["probability"]) for v in json.loads(out)] == [
+        (0.5, 1.5, "The printer broke.", 0.2),
+        (2, 3, "Oh, great.", 0.9),
+        (2.5, 3.5, "Call them.", 0.2),
+    ]
+    first, second, third = detector.samples
+    assert [np.abs(np.fft.rfft(s.audio[0])).argmax() for s in (first, second)] == [200, 400]
+    assert (first.context, second.speaker) == ((), "BO")
+    assert third.context == (Turn("The printer broke.", "ANN"), Turn("Oh, great.", "BO"))
+
+
+def test_a_trained_detector_gives_what_predict_gives(tiny_settings, tmp_path, capsys):
+    samples = [
+        Sample(f"line {n}", audio=(tone(0.3 + n / 50, 22050, 150 + n), 22050), label=n % 2)
+        for n in range(40)
+    ]
+    settings = tiny_settings | {"model.width": 16, "train.calibration": "none"}
+    trained = train(samples, tmp_path / "model", modalities="text,prosody", settings=settings)
+    sound = tone(4, 22050) * np.linspace(0, 1, 4 * 22050) ** 2
+    recording = write_sound(tmp_path / "a.wav", sound, 22050, "pcm_f32le")
+    arguments = [recording, "--subtitles", write_subtitles(tmp_path / "a.srt", CUES), "--json"]
+    capsys.readouterr()
+    assert main(["scan", *map(str, arguments), "--model", str(tmp_path / "model")]) == 0
+    verdict = json.loads(capsys.readouterr().out)[1]
+    expected = trained.predict("Oh, great.", audio=(sound[2 * 22050 : 3 * 22050], 22050))
+    assert verdict["probability"] == pytest.approx(expected.probability, abs=1e-5)
+    assert verdict["modalities"] == ["text", "audio"]
+
+
+def test_a_file_of_subtitles_wins_over_an_embedded_track(run):
+    video = write_video("a.mkv", 4, subtitles=[(1, 2, "Just great.\x1b[2J")])
+    out = run(video)[1]
+    assert out.splitlines()[-1].split()[:5] == ["0:01", "0:02", "0.90", "sarcastic", "Just"]
+    assert "\x1b" not in out
+    assert "Just" not in run(video, "--subtitles", "a.srt")[1]
+
+
+@pytest.mark.parametrize("name", ["b.srt", "b.vtt", "b.ASS"])
+def test_marked_subtitles_keep_the_lines_and_mark_the_sarcastic(run, name):
+    assert run(write_sound("a.wav", SOUND), "--subtitles", "a.srt", "-o", name)[:2] == (0, "")
+    assert ["[sarcastic]" in event.text for event in pysubs2.load(name)] == [False, True, False]
+    assert read_subtitles(name) == read_subtitles("a.srt")
+
+
+def test_a_bad_line_gets_its_error_and_the_rest_go_on(run, tmp_path):
+    write_subtitles("a.srt", [(0, 1, "broken"), (1, 2, "great"), (50, 51, "late")])
+    status, _, err = run(write_sound("a.wav", SOUND), "--subtitles", "a.srt", "-o", "a.json")
+    verdicts = json.loads((tmp_path / "a.json").read_text())
+    assert (status, [v["probability"] for v in verdicts]) == (3, [None, 0.9, 0.2])
+    assert verdicts[0]["error"] == "cannot judge this"
+    assert "audio" not in verdicts[2]["modalities"]
+    assert "1 of 3 lines: after the end" in err
+
+
+@pytest.mark.parametrize("sound", [np.zeros(5 * 16000), tone(0.2)], ids=["silence", "0.2 s"])
+def test_a_recording_without_speech_has_no_lines(run, sound):
+    status, out, err = run(write_sound("a.wav", sound), "--json", "-o", "a.html")
+    assert (status, json.loads(out)) == (0, [])
+    assert "no spoken lines" in err
+
+
+def test_subtitles_carry_a_recording_that_is_mute_or_cut_off(run):
+    mute, short = write_video("a.mp4", 4, sound=None), cut_off(write_sound("a.mp3", SOUND), 0.4)
+    for recording, warning in ((mute, "no sound track"), (short, "cut off")):
+        status, out, err = run(recording, "--subtitles", "a.srt", "--json")
+        assert (status, len(json.loads(out))) == (0, 3)
+        assert warning in err
+
+
+def test_bad_input_gets_one_line(run, tmp_path, monkeypatch):
+    write_video("mute.mp4", sound=None)
+    cut_off(write_video("cut.mp4"))
+    write_video("long.mp4", 4)
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile long.mp4\n")
+    monkeypatch.setenv("DEADPAN_MAX_RECORDING_HOURS", "0.001")
+    causes = {
+        "mute.mp4": "--subtitles",
+        "cut.mp4": "cut off",
+        "list.mp4": "playlist",
+        "long.mp4": "DEADPAN_MAX_RECORDING_HOURS",
+        "absent.mp4": "no such file",
+        "mute.mp4 --subtitles long.mp4": "long.mp4",
+        "mute.mp4 --subtitles a.srt -o a.srt": "also the input",
+        "mute.mp4 --subtitles a.srt -o a.doc": ".html",
+    }
+    for arguments, cause in causes.items():
+        status, out, err = run(*arguments.split())
+        assert (status, out, err.count("\n")) == (2, "", 1)
+        assert cause in err
+
+
+def test_the_page_plays_the_moment_and_keeps_text_as_text(run, browser, tmp_path):
+    markup = '"><script>document.title = "ran"</script> great'
+    (tmp_path / "a.srt").write_text(f"0:01 --> 0:02\nFine.\n\n0:03 --> 0:03.6\n{markup}\n")
+    video = write_video('"><script> #1?.webm', 6)
+    assert run(video, "--subtitles", "a.srt", "-o", "out/a.html")[0] == 0
+    page = browser.new_page()
+    page.goto((tmp_path / "out" / "a.html").as_uri())
+    assert page.title() == f"{video.name} · deadpan"
+    assert page.locator("td.text").all_inner_texts() == ["Fine.", markup]
+
+    page.check("#only")
+    page.locator("tbody tr:visible button").click()
+    page.wait_for_function("player.paused && player.currentTime >= 3.6")
+    assert page.evaluate("player.played.start(0)") == pytest.approx(3, abs=0.1)
+    assert not page.evaluate("player.ended")
+
+    moved = video.rename(tmp_path / "moved.webm")
+    page.reload()
+    page.locator("#trouble").wait_for()
+    page.set_input_files("#copy", moved)
+    page.locator("#trouble").wait_for(state="hidden")
