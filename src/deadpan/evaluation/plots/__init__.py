@@ -1,0 +1,1 @@
+"""Figures, drawn with matplotlib (the `plots` extra) and no display."""
