@@ -17,6 +17,11 @@ from deadpan.limits import TEXT_CHARACTERS
 from deadpan.sample import Sample
 
 MEDIA = ("image", "audio", "video")
+_MEDIA_SUFFIXES = {
+    "image": (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif"),
+    "audio": (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus"),
+    "video": (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v"),
+}
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "sarcastic"), 1),
     **dict.fromkeys(("0", "false", "no", "not_sarcastic", "non_sarcastic"), 0),
@@ -29,6 +34,12 @@ SPLIT_NAMES = {
 }
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+
+
+def medium_of(file: Path) -> str | None:
+    """The medium that a file's extension claims."""
+    suffix = file.suffix.lower()
+    return next((name for name, known in _MEDIA_SUFFIXES.items() if suffix in known), None)
 
 
 def parse_label(cell: Any) -> int:

@@ -21,7 +21,7 @@ def read_corpus(name: str, folder: Path | None = None) -> Dataset:
     if folder is None:
         from deadpan.data.corpora.download import download
 
-        folder = download(name)
+        folder = download(name, media=None)
     if folder.is_file():
         folder = folder.parent
     if not folder.is_dir():

@@ -120,6 +120,13 @@ def _pictures(folder: Path) -> dict[str, Path]:
     return {key: path for shard in shards for key, path in files_by_stem(_unpack(shard)).items()}
 
 
+def has_all_shards(files: Iterable[Path]) -> bool:
+    """Whether each split has as many shards as their names, `train-00000-of-00004`, promise."""
+    named = (re.fullmatch(r"(.+)-\d+-of-(\d+).*", file.stem) for file in files)
+    counts = Counter((name[1], int(name[2])) for name in named if name)
+    return all(count == promised for (_, promised), count in counts.items())
+
+
 def _hub_shards(folder: Path) -> dict[str, list[Path]]:
     places = [place for place in folders_in(folder) if any(place.glob("*-of-*.parquet"))]
     place = next((place for place in places if place.name == HUB_CONFIG), None)
@@ -129,6 +136,8 @@ def _hub_shards(folder: Path) -> dict[str, list[Path]]:
             warn(f"{place} is not the config {HUB_CONFIG}; its labels may be those of MMSD")
     if place is None:
         return {}
+    if not has_all_shards(place.glob("*.parquet")):
+        raise InputError(f"{place} lacks some of its Parquet shards; download the rest")
     shards = {split: sorted(place.glob(f"{name}-*.parquet")) for split, name in _HUB_SPLITS.items()}
     return {split: part for split, part in shards.items() if part}
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from deadpan.data.cells import parse_label
+from deadpan.data.cells import medium_of, parse_label
 from deadpan.data.columns import fold_name
 from deadpan.data.corpora.archive import unpack
 from deadpan.data.corpora.layout import find, folders_in, require, unpacked_folder
@@ -21,10 +21,6 @@ PLUS_TABLE = "mustard++_text.csv"
 CONTEXT_VIDEO = "context_video"  # the key in `Sample.extra`
 _UNSEEN_SHOW = "FRIENDS"
 _PLUS_COLUMNS = ("scene", "key", "sentence", "speaker", "show", "sarcasm")
-_KINDS = {
-    **dict.fromkeys((".mp4", ".mkv", ".webm", ".mov", ".avi"), "video"),
-    **dict.fromkeys((".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus"), "audio"),
-}
 
 
 def read_mustard(folder: Path) -> Dataset:
@@ -130,7 +126,7 @@ class _Clips:
     def _index(self, folder: Path) -> None:
         for place in folders_in(folder):
             for file in sorted(place.iterdir()):
-                if kind := _KINDS.get(file.suffix.lower()):
+                if kind := medium_of(file):
                     is_context = "context" in place.name.lower() and place != folder
                     stem = f"{file.stem.removesuffix('_c')}_c" if is_context else file.stem
                     self._files.setdefault((kind, stem), file)

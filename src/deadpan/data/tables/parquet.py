@@ -15,7 +15,13 @@ from deadpan.errors import InputError
 
 _ROWS_READ = 128  # few, because a cell may hold a picture
 _ROWS_WRITTEN = 4096
-_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), datetime: pa.timestamp("us")}
+_TYPES = {
+    str: pa.string(),
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    datetime: pa.timestamp("us"),
+}
 
 
 class ParquetTable(Table):
@@ -47,17 +53,11 @@ class ParquetTable(Table):
             ) from None
 
 
-def column_types(tables: Iterable[Table]) -> dict[str, pa.DataType]:
-    """The type that holds each column of all `tables` without loss: text, where they differ."""
-    merged: dict[str, pa.DataType] = {}
-    for table in tables:
-        if isinstance(table, ParquetTable):
-            types = table.types
-        else:
-            types = _infer_types(row.cells for row in table)
-        for column, kind in types.items():
-            merged[column] = kind if merged.get(column, kind) == kind else pa.string()
-    return merged
+def column_types(table: Table) -> dict[str, pa.DataType]:
+    """The type that holds each column without loss: text, where its cells differ in type."""
+    if isinstance(table, ParquetTable):
+        return table.types
+    return _infer_types(row.cells for row in table)
 
 
 def _infer_types(rows: Iterable[Mapping[str, Any]]) -> dict[str, pa.DataType]:
@@ -91,8 +91,7 @@ def write_parquet(
     path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], types: Mapping[str, Any]
 ) -> None:
     known = _infer_types(rows) if isinstance(rows, Sequence) else {}
-    known |= {column: _TYPES.get(kind, kind) for column, kind in types.items() if kind is not str}
-    known |= {column: pa.string() for column, kind in types.items() if kind is str}
+    known |= {column: _TYPES.get(kind, kind) for column, kind in types.items()}
     schema = pa.schema([(column, known.get(column, pa.string())) for column in columns])
     stream = iter(rows)
     with pq.ParquetWriter(path, schema) as writer:

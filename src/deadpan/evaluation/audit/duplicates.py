@@ -67,7 +67,7 @@ class _Repeats:
                 "duplicates",
                 copies,
                 range(len(self._samples)),
-                f"an earlier {self._thing} of the same split recurs in {counted(len(copies), 'row')}",
+                f"{self._thing}s repeat within a split in {counted(len(copies), 'row')}",
                 "Repeats weigh more in training and in scores, and leak through a random split.",
                 "Keep one of each, or keep repeats together when you split.",
                 "all",

@@ -1,0 +1,125 @@
+"""`deadpan score`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deadpan.cli.options import BaseRate, Columns, Device, Model, Threshold, pairs
+from deadpan.cli.output import print_json, printable
+from deadpan.errors import warn
+
+if TYPE_CHECKING:
+    from deadpan.scoring.bulk import Summary
+    from deadpan.scoring.inputs import Source
+
+
+def command(
+    tables: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TABLE...", help="Tables, media files, folders or globs; - is standard input."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", help="csv, tsv, json, jsonl, parquet or xlsx. Default: CSV on stdout."
+        ),
+    ] = None,
+    column: Columns = None,
+    model: Model = None,
+    threshold: Threshold = None,
+    base_rate: BaseRate = None,
+    device: Device = None,
+    spreadsheet_safe: Annotated[
+        bool,
+        typer.Option(
+            "--spreadsheet-safe", help="In CSV and TSV, put ' before a cell that is a formula."
+        ),
+    ] = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="A dask scheduler's address or scheduler file, or local."
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes of a local cluster. Default: one a core.")
+    ] = None,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print JSON: the rows or, with -o, the summary.")
+    ] = False,
+) -> None:
+    """Add a verdict to every row of a table. After a kill, the same command resumes."""
+    from deadpan.data.tables import output_format
+    from deadpan.scoring.bulk import score_tables
+    from deadpan.scoring.inputs import open_sources
+    from deadpan.scoring.runners import open_runner
+    from deadpan.scoring.shards import Scorer
+
+    if output == Path("-"):
+        output = None
+    if output is not None:
+        output_format(output)
+    columns = pairs(column, "--column")
+    with ExitStack() as stack:
+        if len(tables) == 1 and (tables == ["-"] or Path(tables[0]).is_fifo()):
+            sources = [_piped(tables[0], columns, stack)]
+        else:
+            sources = open_sources(tables, columns, output)
+        scorer = Scorer.resolve(model, threshold=threshold, base_rate=base_rate, device=device)
+        summary = score_tables(
+            sources,
+            output,
+            scorer,
+            stack.enter_context(open_runner(cluster, workers)),
+            stdout_format="json" if json else "csv",
+            spreadsheet_safe=spreadsheet_safe,
+        )
+    _report(summary)
+    if json and output is not None:
+        print_json({"output": str(output), **vars(summary)})
+    if summary.errors:
+        raise typer.Exit(3)
+
+
+def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
+    """A table is read more than once, so a pipe's is copied to a file."""
+    from deadpan.data.tables import read_table
+    from deadpan.scoring.inputs import open_source
+
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "stdin"
+    with (
+        nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as pipe,
+        copy.open("wb") as file,
+    ):
+        shutil.copyfileobj(pipe, file)
+    table = read_table(copy, columns.values())
+    table.name = "stdin"
+    return open_source(table, columns, Path.cwd())
+
+
+def _report(summary: Summary) -> None:
+    for message, rows in summary.warnings.items():
+        warn(f"in {rows:,} of {summary.read:,} rows, {message}")
+    parts = [
+        f"read {summary.read:,}",
+        f"scored {summary.scored:,} ({summary.sarcastic:,} sarcastic)",
+    ]
+    if summary.resumed:
+        parts.append(f"resumed {summary.resumed:,}")
+    if summary.blank:
+        parts.append(f"blank and skipped {summary.blank:,}")
+    if summary.errors:
+        causes = ", ".join(f"{cause} {count:,}" for cause, count in summary.errors.items())
+        parts.append(f"in error {summary.errors.total():,} ({causes})")
+    print(f"Rows: {', '.join(parts)}", file=sys.stderr)
+    if summary.first_error:
+        print(f"First error: {printable(summary.first_error)}", file=sys.stderr)
