@@ -24,6 +24,12 @@ def test_a_variable_frame_rate_is_sampled_by_time(tmp_path):
     assert numbers(path, 1) == [0, 3, 3, 5]
 
 
+def test_timestamps_out_of_order_or_reset_do_not_change_the_length(tmp_path):
+    assert len(numbers(write_video(tmp_path / "a.avi", 3), 1)) == 3
+    broadcast = write_video(tmp_path / "a.ts", 2).read_bytes()
+    assert numbers(broadcast * 2, 1) == [0, 10, 0, 10]
+
+
 def test_a_very_short_clip_gives_its_first_frame(tmp_path):
     assert numbers(write_video(tmp_path / "a.mp4", 0.2), 1) == [0]
 

@@ -1,5 +1,6 @@
 """What a sound or video file holds, found without decoding it, and the limits on its length."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -64,11 +65,17 @@ def clip_hash(source: AudioSource) -> str:
 
 
 def check_clip_length(seconds: float, name: str) -> None:
-    limits.CLIP_SECONDS.check(seconds, name, "use `deadpan scan` for a whole recording")
+    remedy = "use `deadpan scan` for a whole recording"
+    limits.CLIP_SECONDS.check(_less_padding(seconds), name, remedy)
 
 
 def check_recording_length(seconds: float, name: str) -> None:
-    limits.RECORDING_HOURS.check(seconds / 3600, name, "split it")
+    limits.RECORDING_HOURS.check(_less_padding(seconds) / 3600, name, "split it")
+
+
+def _less_padding(seconds: float) -> float:
+    """Codecs add a few hundredths of a second, which must not put a file past a limit."""
+    return math.floor(seconds * 10) / 10
 
 
 def _duration(container: av.container.InputContainer, streams: list[av.stream.Stream]) -> float:

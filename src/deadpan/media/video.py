@@ -15,6 +15,8 @@ from deadpan.sample import MediaFile
 
 _ASSUMED_FPS = 25
 _WIDEST_PIXEL = 4
+# AVI stamps frames slightly out of order; a longer step back is a clock that was reset.
+_REORDERING_SECONDS = 1.0
 
 
 def iter_frames(source: MediaFile, fps: float | None) -> Iterator[Image.Image]:
@@ -43,12 +45,14 @@ def _timed(
 ) -> Iterator[tuple[float, av.VideoFrame]]:
     """Seconds since the first frame, never running backwards. Limits hold if the headers lied."""
     step = 1 / float(stream.guessed_rate or _ASSUMED_FPS)
-    elapsed, previous = -step, None
+    elapsed, origin = -step, None
     for frame in frames:
-        time = None if frame.pts is None else frame.time
-        advances = time is not None and previous is not None and time > previous
-        elapsed += time - previous if advances else step  # type: ignore[operator]
-        previous = time
+        if frame.pts is None:
+            elapsed += step
+        else:
+            if origin is None or frame.time - origin < elapsed - _REORDERING_SECONDS:
+                origin = frame.time - elapsed - step
+            elapsed = max(elapsed, frame.time - origin)
         check_clip_length(elapsed, name)
         check_pixels(frame.width, frame.height, name)
         yield elapsed, frame
