@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from deadpan.config import EncoderConfig, modality_of
 from deadpan.encoders.base import Preparer
 from deadpan.errors import InputError
+from deadpan.sample import MODALITIES
 
 # kind: (its Preparer in this package, the modalities that it can read)
 KINDS = {
@@ -19,6 +20,7 @@ KINDS = {
     "video": ("video:VideoPreparer", ("video",)),
     "turns": ("context:TurnsPreparer", ("context",)),
     "speaker": ("speaker:SpeakerPreparer", ("speaker",)),
+    "digest": ("digest:DigestPreparer", MODALITIES),
 }
 
 
