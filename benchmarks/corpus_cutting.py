@@ -1,0 +1,53 @@
+"""Speed and peak memory of `corpus add` on 288p episodes with subtitles, of two lengths.
+
+Run from the repository's root: python -m benchmarks.corpus_cutting ../shared/data
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from deadpan.corpus.store import create_corpus
+from tests.support.episodes import assemble_episode, house_lines
+
+
+def cut(episode, seconds, flags):
+    with tempfile.TemporaryDirectory() as corpus:
+        create_corpus(corpus)
+        command = [sys.executable, "-m", "deadpan", "corpus", "add", corpus, episode, "--json"]
+        started, peak, cpu = time.perf_counter(), 0, 0.0
+        process = psutil.Popen([*command, *flags], stdout=subprocess.PIPE)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+                cpu = sum(process.cpu_times()[:2])
+            time.sleep(0.05)
+        elapsed = time.perf_counter() - started
+        return {
+            "flags": flags,
+            "episode_seconds": round(seconds),
+            "items": json.load(process.stdout)["added"],
+            "times_real_time": round(seconds / elapsed, 1),
+            "seconds_per_cpu_second": round(seconds / cpu, 1),
+            "peak_mb": round(peak / 1e6),
+        }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds house/ and untrimmed/")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[2, 8])
+    arguments = parser.parse_args()
+    for minutes in arguments.minutes:
+        with tempfile.TemporaryDirectory() as folder:
+            path, lines = Path(folder, "episode.mp4"), house_lines(arguments.data)
+            placed = assemble_episode(arguments.data, path, lines, 3, minutes * 60)
+            for flags in ([], ["--every-line"]):
+                print(json.dumps(cut(path, placed[-1].end, flags)), flush=True)

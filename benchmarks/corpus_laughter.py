@@ -1,0 +1,84 @@
+"""How well laughter is found: hits on real laughs and on mixes, false alarms without an audience.
+
+Run from the repository's root: python -m benchmarks.corpus_laughter ../shared/data
+"""
+
+import argparse
+import json
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+from deadpan.corpus.laughter import RATE, find_laughter
+from deadpan.media.audio import load_audio
+from tests.support.episodes import LAUGHS, as_loud_as, lengthened, real_laughs
+
+
+def score(sound, marks):
+    """A mark is hit when a found laugh overlaps it; one that overlaps no mark is a false alarm."""
+    found = find_laughter([sound])
+    overlaps = np.array(
+        [[laugh.start < end and start < laugh.end for start, end in marks] for laugh in found], bool
+    ).reshape(len(found), len(marks))
+    return {
+        "seconds": round(len(sound) / RATE),
+        "laughs": len(marks),
+        "hits": int(overlaps.any(axis=0).sum()),
+        "false_alarms": int((~overlaps.any(axis=1)).sum()),
+    }
+
+
+def total(scores):
+    return {key: sum(each[key] for each in scores) for key in scores[0]}
+
+
+def mix(speeches, inserts):
+    """Each speech followed by a `(sound, marks)` of `inserts(speech)`, as one recording."""
+    pieces, marks, elapsed = [], [], 0.0
+    for speech in speeches:
+        sound, own_marks = inserts(speech)
+        elapsed += len(speech) / RATE
+        marks += [(elapsed + start, elapsed + end) for start, end in own_marks]
+        pieces += [speech, sound, np.zeros(RATE // 4, np.float32)]
+        elapsed += len(sound) / RATE + 0.25
+    return np.concatenate(pieces), marks
+
+
+def spliced(laughs, decibels):
+    turns = cycle(laughs)
+
+    def insert(speech):
+        laugh = next(turns)
+        return as_loud_as(laugh, speech, decibels), [(0, len(laugh) / RATE)]
+
+    return insert
+
+
+def measure(data):
+    def sounds(folder):
+        return [load_audio(path, RATE) for path in sorted((data / folder).iterdir())]
+
+    recordings = [(load_audio(data / "untrimmed" / name, RATE), LAUGHS[name]) for name in LAUGHS]
+    utterances, contexts = sounds("house/utterance"), sounds("house/context")
+    whole, short = cycle(recordings), real_laughs(data, RATE)
+    long = [lengthened(laugh, 2.0, RATE) for laugh in short]
+    report = {
+        "untrimmed (thresholds were set here)": total([score(*each) for each in recordings]),
+        "house context clips (and here)": total([score(each, []) for each in contexts]),
+        "house utterances, one by one": total([score(each, []) for each in utterances]),
+        "house utterances, joined": score(np.concatenate(utterances), []),
+        "untrimmed between house utterances": score(*mix(utterances, lambda _: next(whole))),
+    }
+    for name, laughs in (("laughs as they are", short), ("laughs drawn out to 2 s", long)):
+        for decibels in (6, 0, -6):
+            sound, marks = mix(utterances, spliced(laughs, decibels))
+            report[f"{name}, {decibels:+d} dB against the speech"] = score(sound, marks)
+    return report
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds house/ and untrimmed/")
+    for row, figures in measure(parser.parse_args().data).items():
+        print(f"{row:58}{json.dumps(figures)}")

@@ -1,0 +1,48 @@
+"""What the site tells a browser about an item. Scores and a table's other columns stay behind."""
+
+from dataclasses import asdict
+from typing import Any
+
+from deadpan.corpus.desk import ANSWER_OF, Desk
+from deadpan.corpus.items import Example, Item
+from deadpan.corpus.rounds import Standing
+
+
+def question(desk: Desk, item: Item) -> dict[str, Any]:
+    return _item(desk, item) | {"answer": desk.answer_to(item.number)}
+
+
+def example(desk: Desk, shown: Example) -> dict[str, Any]:
+    return _item(desk, shown.item) | {"answer": ANSWER_OF[shown.label], "note": shown.note}
+
+
+def disagreement(desk: Desk, standing: Standing) -> dict[str, Any]:
+    return _item(desk, standing.item) | {
+        "labels": {name: ANSWER_OF[label] for name, label in standing.labels.items()},
+        "state": standing.state,
+        "outcome": None if standing.label is None else ANSWER_OF[standing.label],
+    }
+
+
+def progress(desk: Desk) -> dict[str, int]:
+    done, total = desk.progress()
+    return {"done": done, "total": total}
+
+
+def _item(desk: Desk, item: Item) -> dict[str, Any]:
+    def medium(field: str, kind: str) -> dict[str, str]:
+        return {"kind": kind, "url": f"/a/{desk.person.token}/items/{item.number}/media/{field}"}
+
+    context_kind = "video" if (item.context_clip or "").endswith(".mp4") else "audio"
+    return {
+        "number": item.number,
+        "id": item.id,
+        "text": item.text,
+        "speaker": item.speaker,
+        "tags": item.tags,
+        "media": [
+            medium(kind, kind) for kind in ("image", "video", "audio") if getattr(item, kind)
+        ],
+        "context": [asdict(turn) for turn in item.context],
+        "context_clip": item.context_clip and medium("context_clip", context_kind),
+    }

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import av
+import pytest
+from PIL import Image
+
+from tests.support.corpora import corpus_command, write_csv
+from tests.support.media import write_sound, write_video
+
+
+@pytest.fixture
+def folder(tmp_path):
+    corpus_command("init", tmp_path / "corpus")
+    return tmp_path / "corpus"
+
+
+def test_ids_and_text_stay_as_given_and_a_second_add_adds_nothing(folder, tmp_path):
+    rows = [
+        ("007", "NA", "?"),
+        ("860611036151521280", "'; DROP TABLE items; --\n2", ""),
+        ("", "x", ""),
+    ]
+    table = write_csv(tmp_path / "posts.csv", ["id", "text", "label"], rows)
+    assert corpus_command("add", folder, table, "--json")["added"] == 3
+    again = corpus_command("add", folder, table.rename(tmp_path / "renamed.txt"), "--json")
+    assert (again["added"], again["present"]) == (0, 3)
+    items = corpus_command("items", folder, "--json")
+    assert [(item["id"], item["text"]) for item in items[:2]] == [row[:2] for row in rows[:2]]
+    assert {(item["source"], item["state"]) for item in items} == {("posts", "unlabelled")}
+
+
+def test_bad_rows_are_reported_and_the_rest_go_on(folder, tmp_path):
+    (tmp_path / "broken.jpg").write_bytes(b"\xff\xd8\xff and no more")
+    rows = [
+        (1, "fine", ""),
+        (1, "other", ""),
+        (2, "a", "absent.png"),
+        (3, "b", "broken.jpg"),
+        (4, "", ""),
+    ]
+    table = write_csv(tmp_path / "posts.csv", ["id", "text", "image"], [*rows, (5, "last", "")])
+    result = corpus_command("add", folder, table, "--json", status=3)
+    assert result["added"] == 2
+    causes = ["--id-prefix", "no such file", "broken.jpg", "no text or media"]
+    for row, (error, cause) in enumerate(zip(result["errors"], causes, strict=True), 3):
+        assert f"row {row}" in error and cause in error
+
+
+def test_a_prefix_keeps_two_tables_ids_apart(folder, tmp_path):
+    corpus_command("add", folder, write_csv(tmp_path / "a.csv", ["id", "text"], [(1, "one")]))
+    other = write_csv(tmp_path / "b.csv", ["id", "body"], [(1, "two")])
+    corpus_command("add", folder, other, "--id-prefix", "b", "--column", "text=body")
+    assert [item["id"] for item in corpus_command("items", folder, "--json")] == ["1", "b1"]
+
+
+def test_media_are_copied_or_converted_to_what_a_browser_shows(folder, tmp_path):
+    Image.new("RGB", (9, 7), "red").save(tmp_path / "misnamed.jpg", "PNG")
+    Image.new("CMYK", (9, 7)).save(tmp_path / "scan.tiff")
+    for name in ("ready.mp4", "other.mkv"):
+        write_video(tmp_path / name)
+    write_sound(tmp_path / "voice.ogg")
+    rows = [("misnamed.jpg", "ready.mp4", "", "other.mkv"), ("scan.tiff", "", "voice.ogg", "")]
+    header = ["image", "video", "audio", "context_clip"]
+    corpus_command("add", folder, write_csv(tmp_path / "clips.csv", header, rows))
+    first, second = corpus_command("items", folder, "--json")
+    assert [Path(item["image"]).suffix for item in (first, second)] == [".png", ".png"]
+    assert Path(first["video"]).read_bytes() == (tmp_path / "ready.mp4").read_bytes()
+    for clip, codecs in ((first["context_clip"], ["h264", "aac"]), (second["audio"], ["aac"])):
+        with av.open(clip) as container:
+            assert [stream.codec.name for stream in container.streams] == codecs
+            assert container.duration / av.time_base == pytest.approx(1, abs=0.1)
