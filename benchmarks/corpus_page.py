@@ -13,7 +13,7 @@ from statistics import median
 
 import httpx
 
-from tests.support.corpora import corpus_command, import_scripted, site_process, write_csv
+from tests.support.labelling import corpus_command, import_scripted, site_process, write_csv
 
 
 def build(folder, count):

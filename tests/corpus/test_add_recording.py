@@ -7,8 +7,8 @@ from deadpan.corpus.reel import Reel
 from deadpan.media.audio import load_audio
 from deadpan.media.probe import probe
 from deadpan.media.video import iter_frames
-from tests.support.corpora import corpus_command
 from tests.support.episodes import LAUGHS
+from tests.support.labelling import corpus_command
 from tests.support.media import tone, write_sound, write_subtitles, write_video
 
 RATE = 16000

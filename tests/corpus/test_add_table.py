@@ -4,7 +4,7 @@ import av
 import pytest
 from PIL import Image
 
-from tests.support.corpora import corpus_command, write_csv
+from tests.support.labelling import corpus_command, write_csv
 from tests.support.media import write_sound, write_video
 
 

@@ -7,7 +7,7 @@ from deadpan.corpus.people import enrol
 from deadpan.corpus.store import Corpus
 from deadpan.data.dataset import load_dataset
 from deadpan.data.folds import make_folds
-from tests.support.corpora import (
+from tests.support.labelling import (
     corpus_command,
     corpus_of_posts,
     import_scripted,

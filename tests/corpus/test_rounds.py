@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.corpora import (
+from tests.support.labelling import (
     corpus_command,
     corpus_of_posts,
     import_scripted,

@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 import zipfile
 
 import pyarrow as pa
@@ -58,15 +56,3 @@ def lay_out(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
-
-
-@contextlib.contextmanager
-def site_process(folder, *flags):
-    """`corpus annotate` in a process of its own. Yields it, and the link of each flag's person."""
-    command = [sys.executable, "-m", "deadpan", "corpus", "annotate", str(folder), "--port", "0"]
-    with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            printed = [process.stdout.readline().split() for flag in flags if flag.startswith("--")]
-            yield process, {words[0]: words[-1] for words in printed}
-        finally:
-            process.kill()

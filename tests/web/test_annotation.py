@@ -10,7 +10,7 @@ from deadpan.corpus.ordering import Order, order_queue
 from deadpan.corpus.store import Corpus
 from deadpan.web.annotation import create_app
 from tests.support import tiny
-from tests.support.corpora import (
+from tests.support.labelling import (
     corpus_command,
     corpus_of_posts,
     import_scripted,

@@ -7,8 +7,8 @@ from deadpan import Detector, train
 from deadpan.corpus.laughter import RATE, find_laughter
 from deadpan.media.audio import load_audio
 from tests.support import tiny
-from tests.support.corpora import corpus_command, read_csv, site_process, states, write_csv
 from tests.support.episodes import assemble_episode, house_lines
+from tests.support.labelling import corpus_command, read_csv, site_process, states, write_csv
 
 expect.set_options(timeout=60_000)
 
