@@ -23,6 +23,7 @@ class TrainingData(Settings):
     name: str = ""
     fingerprint: str = ""
     sizes: dict[str, int] = {}
+    processes: int = 1  # that shared each batch; a run repeats exactly only with as many
 
 
 class Manifest(Settings):

@@ -34,6 +34,7 @@ from deadpan.training.configure import choose_modalities
 from deadpan.training.devices import make_accelerator
 from deadpan.training.examples import Examples
 from deadpan.training.loop import Loop, margins_of
+from deadpan.training.memo import Memo
 from deadpan.training.tagging import fit_tagger
 
 _LIBRARIES = ("deadpan", "torch", "transformers", "tokenizers", "numpy", "scikit-learn")
@@ -47,18 +48,22 @@ def fit(
     source: Dataset | None = None,
     device: str | None = None,
     finish: Callable[[Detector], None] | None = None,
+    memo: Memo | None = None,
 ) -> Detector:
     """Train on `train`; stop early and calibrate on `valid`, if there is any.
 
     `source` is the data set that they came from, for messages and the card. The checkpoint is
-    kept until `finish` has returned, so that a failure to save costs no training.
+    kept until `finish` has returned, so that a failure to save costs no training. Fits on the same
+    samples may share a `memo`.
     """
+    memo = memo or Memo()
     source = source or Dataset("samples", {"train": list(train), "valid": list(valid)})
     config = choose_modalities(config, train)
     used = {modality_of(stream) for stream in config.streams}
     if config.tagger and "tags" not in used:
         raise InputError("a tagger feeds the tags modality; add tags to --modalities")
-    check_samples([*train, *valid], used | ({"image"} if config.tagger else set()), source.locate)
+    opened = used | ({"image"} if config.tagger else set())
+    memo.once("check", opened, lambda: check_samples([*train, *valid], opened, source.locate))
     accelerator = make_accelerator(config.train.precision, device)
 
     with torch.random.fork_rng(devices=[]):
@@ -66,18 +71,23 @@ def fit(
             config, preparers, network = _build(config, train)
             network.to(accelerator.device).eval()
             inputs = Inputs(preparers, network.frozen_streams(preparers))
-            training, validation = (
-                Examples(part, inputs, source.locate) for part in (train, valid)
-            )
-            tagger = config.tagger and fit_tagger(
-                config.tagger, train, valid, source.locate, accelerator.device
+            signatures = [(stream, preparer.signature()) for stream, preparer in preparers.items()]
+            signatures += [(stream, frozen.signature) for stream, frozen in inputs.frozen.items()]
+            training, validation = memo.once(
+                "read",
+                signatures,
+                lambda: [Examples(part, inputs, source.locate) for part in (train, valid)],
             )
         if empty := int((training.lengths == 0).sum()):
             warn(f"{empty:,} training samples have none of {', '.join(sorted(used))}")
         media = {"image", "audio", "video"} & (used | ({"video"} if "audio" in used else set()))
-        run = [config.model_dump(), fingerprint(train, media), fingerprint(valid, media)]
+        hashes = memo.once("hash", media, lambda: [fingerprint(p, media) for p in (train, valid)])
+        run = [config.model_dump(), *hashes]
         checkpoint = Checkpoint(digest([*run, accelerator.num_processes]))
         margins, log = _learn(config, network, training, validation, accelerator, checkpoint)
+        tagger = config.tagger and fit_tagger(
+            config.tagger, train, valid, source.locate, accelerator.device
+        )
 
     labels = (validation if valid else training).targets.labels.numpy()
     calibration = Calibration(base_rate=share_of_sarcasm(training.targets.labels.numpy()))
@@ -93,6 +103,7 @@ def fit(
             name=source.name,
             fingerprint=fingerprint(source.samples),
             sizes={"train": len(train), "valid": len(valid)},
+            processes=accelerator.num_processes,
         ),
         libraries={name: version(name) for name in _LIBRARIES},
         metrics=metrics,

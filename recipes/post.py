@@ -1,0 +1,27 @@
+"""Rebuild the bundled `post` detector. It is scored on no test data; `post_card.py` does that."""
+
+import argparse
+from pathlib import Path
+
+from post_data import HERE, mix
+
+from deadpan.detector.storage import BUNDLED_FOLDER
+from deadpan.training.configure import build_config
+from deadpan.training.fit import fit
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+parser.add_argument("--config", type=Path, default=HERE / "post.yaml")
+parser.add_argument("-o", "--output", type=Path, default=BUNDLED_FOLDER / "post")
+arguments = parser.parse_args()
+
+config = build_config(config=arguments.config)
+dataset = mix(arguments.data, config.seed)
+detector = fit(
+    config,
+    dataset.splits["train"],
+    dataset.splits["valid"],
+    source=dataset,
+    finish=lambda trained: trained.save(arguments.output),
+)
+print(detector.manifest.metrics)

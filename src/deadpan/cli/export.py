@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from deadpan.cli import options
+from deadpan.cli.output import print_json
+
+_RECALIBRATION_SAMPLES = 1000
+
+
+def command(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    model: Annotated[str, typer.Option(help="post, a folder or a hub id.")] = "post",
+    precision: Annotated[
+        Literal["int8", "fp32"], typer.Option(help="int8 is for CPUs; fp32 is exact.")
+    ] = "int8",
+    data: Annotated[
+        str | None,
+        typer.Option(help="DATA to recalibrate int8 on; no labels needed. Default: made-up posts."),
+    ] = None,
+    column: options.Columns = None,
+    json: options.Json = False,
+) -> None:
+    """Write a self-contained ONNX detector, which runs fast, offline and without torch."""
+    import random
+
+    from deadpan.data.dataset import load_dataset
+    from deadpan.detector import storage
+    from deadpan.files import check_replaceable, refuse_overwrite
+
+    refuse_overwrite(output, [storage.locate(model)])
+    check_replaceable(output, storage.LOG)
+    samples = None
+    if data:
+        dataset = load_dataset(data, options.pairs(column, "--column"), need_labels=False)
+        rows = dataset.splits.get("valid") or dataset.splits.get("train") or dataset.samples
+        samples = random.Random(0).sample(rows, min(len(rows), _RECALIBRATION_SAMPLES))
+
+    from deadpan.detector.detector import Detector
+    from deadpan.detector.export import export
+
+    gaps = export(Detector.load(model, device="cpu"), output, precision, samples)
+    if json:
+        print_json({"output": str(output), "precision": precision, **gaps})
+    else:
+        print(
+            f"Wrote {output} ({precision}). On {gaps['samples']} samples its probabilities differ "
+            f"from the original's by {gaps['mean_gap']:.4f} on average and {gaps['largest_gap']:.4f} "
+            f"at most. Use it with --model {output}"
+        )

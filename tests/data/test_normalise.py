@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from deadpan.data.normalise import normalise
+
+
+@pytest.mark.parametrize(
+    ("raw", "tokenised"),
+    [
+        ("It's GREAT, isn’t it?", "it 's great , isn 't it ?"),
+        ("I’m loving it", "i ’ m loving it"),
+        ("@Some_Bank thanks!! #blessed", "<user> thanks ! ! # blessed"),
+        ("waiting 45 min… https://example.org/a?b=1", "waiting <num> min ... <url> "),
+        ("fish &amp; chips :)", " fish & chips  :) emoji_689"),
+        ("“fine”", '" fine "'),
+    ],
+)
+def test_raw_and_tokenised_text_meet(raw, tokenised):
+    assert normalise(raw) == normalise(tokenised)
+
+
+def test_version_one_is_frozen():
+    text = "Sooooo glad @bob paid $1,200.50 for 2nd-class seats 🙃👍🏽 (a@b.c)"
+    assert normalise(text) == (
+        "sooo glad @ user paid $ 5 for 2nd-class seats upside-down face thumbs up sign ( a @ b . c )"
+    )
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.text(min_size=1, max_size=8), max_size=6), st.sampled_from(["  ", "\t", " \n "]))
+def test_spacing_never_survives(words, gap):
+    result = normalise(gap + gap.join(words) + gap)
+    assert result == normalise(" ".join(words)) == " ".join(result.split())
