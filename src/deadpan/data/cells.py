@@ -26,7 +26,7 @@ _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "sarcastic"), 1),
     **dict.fromkeys(("0", "false", "no", "not_sarcastic", "non_sarcastic"), 0),
 }
-_DECIMAL_LABEL = re.compile(r"([01])[.,]0+")
+_DECIMAL_LABEL = re.compile(r"([01])(?:[.,]0+)?(?:e[+_]?0+)?")
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),

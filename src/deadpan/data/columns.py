@@ -89,8 +89,8 @@ def find_roles(
 
 def missing_role(role: str, columns: Sequence[str], source: str) -> InputError:
     return InputError(
-        f"{source}: no {role} column among {_listed(columns)}; call it "
-        f"{' or '.join(USUAL_NAMES[role])} in a header row, or name it with --column {role}=NAME"
+        f"{source}: no {role} column among {_listed(columns)}; "
+        f"call it {role!r} in a header row, or name it with --column {role}=NAME"
     )
 
 

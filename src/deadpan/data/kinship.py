@@ -28,7 +28,9 @@ def owners(samples: Sequence[Sample], by: str) -> list[str]:
     if by not in ("speaker", "group"):
         raise InputError(f"data is split by speaker or by group, not by {by!r}")
     names = [(speaker_of(each) if by == "speaker" else each.group) or "(none)" for each in samples]
-    if len(set(names)) < 2:
+    spellings: dict[str, str] = {}
+    names = [spellings.setdefault(" ".join(name.casefold().split()), name) for name in names]
+    if len(spellings) < 2:
         raise InputError(
             f"splitting by {by} needs at least two of them; add a {by} column, "
             f"name it with --column {by}=NAME, or split another way"

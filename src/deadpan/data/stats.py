@@ -14,8 +14,7 @@ from deadpan.media.source import is_file_source
 from deadpan.progress import track
 from deadpan.sample import MODALITIES, Sample
 
-# As the Penn Treebank does it: punctuation and clitics are tokens.
-_TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+(?:-\w+)*|\.{3}|--|[^\w\s]")
+_TOKEN = re.compile(r"\w+")
 _MEASURES = ("unique_words", "mean_tokens", "max_tokens", "mean_seconds")
 _PUBLISHED = {
     "mustard": {
@@ -71,7 +70,7 @@ def _labels_by(names: Sequence[str | None], samples: Sequence[Sample]) -> dict[s
 
 
 def _lengths(texts: Sequence[str], clips: Iterable[Any]) -> dict[str, float | None]:
-    tokens = [_TOKEN.findall(text.lower().replace("’", "'")) for text in texts]
+    tokens = [_TOKEN.findall(text.lower()) for text in texts]
     seconds = _durations([clip for clip in clips if is_file_source(clip)])
     values = (
         len({token for line in tokens for token in line}) if tokens else None,

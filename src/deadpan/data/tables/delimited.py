@@ -14,6 +14,7 @@ from deadpan.media.encoding import open_text
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # a noncharacter: in a one-column table, commas belong to the text
 _LONGEST_CELL = 1 << 27
+_QUOTED = re.compile(r' "(?:[^"]|"")*+"')
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
@@ -34,8 +35,9 @@ class DelimitedTable(GridTable):
         self._joiner = best
         self._delimiter = best if len(self._header) > 1 else _NO_DELIMITER
         # A table typed as `a, b` has a space after every delimiter; otherwise spaces are data.
-        later_cells = [cell for row in head[self._header_number - 1 :] for cell in row[1:]]
-        self._padded = all(cell.startswith(" ") for cell in later_cells) and bool(later_cells)
+        rows = head[self._header_number - 1 :]
+        bare = _QUOTED.sub(" _", "\n".join(map(best.join, rows)))
+        self._padded = len(self._header) > 1 and not re.search(rf"{re.escape(best)}[^ \n]", bare)
         if self._padded:
             self._take_header(self._head(best), header)
 

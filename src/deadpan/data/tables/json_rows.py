@@ -42,11 +42,12 @@ class JsonTable(Table):
 
     def _is_line_delimited(self) -> bool:
         with open_text(self.path) as file:
-            lines = [line.strip() for line in file.read(_CHUNK).split("\n") if line.strip()]
+            head = file.read(_CHUNK)
+        lines = [line.strip() for line in head.split("\n") if line.strip()]
         if not lines or lines[0] == "{" or (lines[0][0] == "[" and lines[0][-1] != "]"):
             return False
         if self.path.suffix.lower() in (".jsonl", ".ndjson"):
-            return len(lines) > 1 or lines[0][0] != "["
+            return len(lines) > 1 or len(head) == _CHUNK
         return len(lines) > 1 and lines[0][0] == lines[1][0] == "{" and lines[0][-1] == "}"
 
     def __iter__(self) -> Iterator[Row]:

@@ -165,7 +165,7 @@ def duplicate_findings(
 def overlap_finding(
     dataset: Dataset, inspections: Inspections, other: Dataset, other_inspections: Inspections
 ) -> Iterator[Finding]:
-    """Rows match by their words, by a file's content, or by an id and half of their words."""
+    """Rows match by their words, by a file's content, or by an id that something confirms."""
     samples, others = dataset.samples, other.samples
     by_id = {sample.id: sample for sample in others if sample.id}
     known = {
@@ -176,7 +176,7 @@ def overlap_finding(
     matches = {}
     for row, sample in enumerate(samples):
         twin = by_id.get(sample.id or "")
-        if twin is None or not _half_alike(sample, twin):
+        if twin is None or not _confirms_id(sample, twin):
             found = (known.get(key) for key in _identities(sample, row, inspections))
             twin = next(filter(None, found), None)
         if twin is not None:
@@ -216,7 +216,15 @@ def _identities(sample: Sample, row: int, inspections: Inspections) -> Iterator[
         yield "text", text
 
 
-def _half_alike(sample: Sample, other: Sample) -> bool:
+def _confirms_id(sample: Sample, other: Sample) -> bool:
+    """Transcripts get corrected, so half of the words will do, or the speaker in the same show."""
+    if re.fullmatch(r"\D*\d{1,9}", sample.id or ""):  # a serial number, which any table has
+        return False
+    if (
+        sample.speaker
+        and sample.group
+        and (sample.speaker, sample.group) == (other.speaker, other.group)
+    ):
+        return True
     ours, theirs = set(_words(sample)), set(_words(other))
-    is_serial = (sample.id or "").isdigit() and len(sample.id or "") < 10
-    return not is_serial and 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
