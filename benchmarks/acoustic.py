@@ -1,4 +1,4 @@
-"""MUStARD's acoustic features against plain librosa: speed and agreement on the same clips.
+"""MUStARD's acoustic features against plain librosa: CPU time and agreement on the same clips.
 
 python -m benchmarks.acoustic ../shared/data/mustard/audio --clips 100
 """
@@ -19,8 +19,8 @@ from tests.support.librosa_recipe import librosa_features
 
 def timed(function: Callable, inputs: list) -> tuple[list[np.ndarray], float]:
     function(inputs[0])  # Imports and compilation are paid once, not for each clip.
-    started = time.perf_counter()
-    return [function(item) for item in inputs], time.perf_counter() - started
+    started = time.process_time()
+    return [function(item) for item in inputs], time.process_time() - started
 
 
 def main() -> None:

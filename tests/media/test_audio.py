@@ -24,6 +24,7 @@ def strongest_hertz(sound, rate):
         (".mp3", 44100, 2),
         (".ogg", 48000, 1),
         (".m4a", 22050, 2),
+        (".m4a", 48000, 8),
     ],
 )
 def test_any_format_rate_and_channel_count_gives_the_same_tone(tmp_path, suffix, rate, channels):

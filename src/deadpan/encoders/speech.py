@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +24,7 @@ WINDOW_SECONDS = 30
 _STATES_A_SECOND = 50
 _DEFAULT_FPS = 4
 _SHORTEST = RATE // 10
+_ONEDNN_SWITCH = threading.Lock()
 
 
 class SpeechPreparer(SoundPreparer):
@@ -70,7 +74,7 @@ class SpeechPreparer(SoundPreparer):
 
         encoder = self._encoder
         mel = self._extractor(window, sampling_rate=RATE, padding="longest", return_tensors="pt")
-        with torch.inference_mode():
+        with torch.inference_mode(), _without_onednn():
             stem = gelu(encoder.conv1(mel.input_features.to(encoder.device)))
             stem = gelu(encoder.conv2(stem)).transpose(1, 2)
             states = [stem + encoder.embed_positions.weight[: stem.shape[1]]]
@@ -84,3 +88,16 @@ class SpeechPreparer(SoundPreparer):
         count = round(len(states) * (self.config.fps or _DEFAULT_FPS) / _STATES_A_SECOND)
         parts = np.array_split(states, min(max(count, 1), len(states)))
         return np.stack([part.mean(axis=0) for part in parts])
+
+
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """oneDNN keeps a compiled kernel for each length of input, so memory would keep growing."""
+    import torch
+
+    with _ONEDNN_SWITCH:
+        was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+        try:
+            yield
+        finally:
+            torch.backends.mkldnn.enabled = was_enabled

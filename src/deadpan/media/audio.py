@@ -22,6 +22,7 @@ Piece = tuple[np.ndarray, int]
 
 _LOWEST_RATE = 1000
 _MOST_CHANNELS = 64
+_PIECE_SECONDS = 0.5
 # A gap in the timestamps is silence if it is longer than jitter and, in a broadcast stream,
 # whose clock may be reset, not so long as to be such a reset.
 _JITTER_SECONDS = 0.1
@@ -117,11 +118,7 @@ def _mono(
     """Each frame's time, the mean of its channels, and its rate. A file may change form midway."""
     for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
         to_float = av.AudioResampler(format="flt")
-        for frame in run:
-            if frame.sample_rate < _LOWEST_RATE:
-                raise InputError(
-                    f"{name} claims a rate of {frame.sample_rate} Hz; get a whole copy"
-                )
+        for time, frame in _joined(run, name):
             try:
                 converted = to_float.resample(frame)
             except av.FFmpegError as error:
@@ -132,9 +129,27 @@ def _mono(
                 channels = packed.layout.nb_channels
                 weights = np.full(channels, 1 / channels, np.float32)
                 sound = packed.to_ndarray().reshape(-1, channels) @ weights
-                if not np.isfinite(sound).all():
-                    sound = np.nan_to_num(sound, posinf=0, neginf=0)
-                yield frame.time, sound, frame.sample_rate
+                yield time, np.nan_to_num(sound, posinf=0, neginf=0), frame.sample_rate
+
+
+def _joined(frames: Iterable[av.AudioFrame], name: str) -> Iterator[tuple[float | None, Any]]:
+    """Unbroken runs of frames as one, with its time: a codec's own are too short to handle."""
+    run, start = av.AudioFifo(), None
+    for frame in frames:
+        if frame.sample_rate < _LOWEST_RATE:
+            raise InputError(f"{name} claims a rate of {frame.sample_rate} Hz; get a whole copy")
+        time, held = frame.time, run.samples / frame.sample_rate
+        jumps = (
+            time is not None and start is not None and abs(time - start - held) > _JITTER_SECONDS
+        )
+        if held and (jumps or held >= _PIECE_SECONDS):
+            yield start, run.read()
+        if not run.samples:
+            start = time
+        frame.pts = None  # Or the queue would insist on exact timestamps.
+        run.write(frame)
+    if run.samples:
+        yield start, run.read()
 
 
 def _resample(pieces: Iterable[Piece], rate: int) -> Iterator[np.ndarray]:
