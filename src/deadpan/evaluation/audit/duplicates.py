@@ -217,14 +217,11 @@ def _identities(sample: Sample, row: int, inspections: Inspections) -> Iterator[
 
 
 def _confirms_id(sample: Sample, other: Sample) -> bool:
-    """Transcripts get corrected, so half of the words will do, or the speaker in the same show."""
+    """Transcripts get corrected and cut anew, so half of the words, context included, will do."""
     if re.fullmatch(r"\D*\d{1,9}", sample.id or ""):  # a serial number, which any table has
         return False
-    if (
-        sample.speaker
-        and sample.group
-        and (sample.speaker, sample.group) == (other.speaker, other.group)
-    ):
-        return True
-    ours, theirs = set(_words(sample)), set(_words(other))
+    ours, theirs = (
+        {*_words(each), *(w for turn in each.context for w in _WORD.findall(turn.text.casefold()))}
+        for each in (sample, other)
+    )
     return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0

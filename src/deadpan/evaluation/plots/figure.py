@@ -47,3 +47,19 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
     with atomic_file(path) as draft:
         figure.savefig(draft, dpi=_DOTS_AN_INCH)
     return Path(path)
+
+
+def shared_legend(figure: Figure, panels: list[Axes]) -> None:
+    """One legend at the foot of the figure, with each name once."""
+    entries = {}
+    for axes in panels:
+        handles, names = axes.get_legend_handles_labels()
+        entries |= dict(zip(names, handles, strict=True))
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=min(len(entries), 4),
+        frameon=False,
+        fontsize=9,
+    )

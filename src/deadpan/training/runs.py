@@ -1,4 +1,4 @@
-"""Finished runs, kept in the cache so that an experiment resumes where it stopped."""
+"""Finished runs, kept in the cache so that an experiment or a search resumes where it stopped."""
 
 import json
 from collections.abc import Callable

@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from typer import Option
+
+from deadpan.cli import options
+from deadpan.errors import InputError, require_extra
+from deadpan.progress import note
+
+
+def command(
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs an API key.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    api_key: Annotated[
+        str | None,
+        Option(envvar="DEADPAN_API_KEY", help="Clients send it as Authorization: Bearer KEY."),
+    ] = None,
+    queue: Annotated[
+        int, Option(min=1, help="The most items in hand; a request past that gets 503.")
+    ] = 512,
+    model: options.Model = None,
+    threshold: options.Threshold = None,
+    base_rate: options.BaseRate = None,
+    device: options.Device = None,
+) -> None:
+    """Serve verdicts and explanations over HTTP, with a page at /."""
+    require_extra("web", "fastapi", "uvicorn", "prometheus_client", "python_multipart")
+    from deadpan.detector.auto import Detectors
+    from deadpan.web.common import is_loopback, run_server
+    from deadpan.web.prediction import create_app
+
+    api_key = (api_key or "").strip() or None
+    if not api_key and not is_loopback(host):
+        raise InputError(
+            f"other machines can reach --host {host or repr(host)}, so it needs an API key; "
+            "set DEADPAN_API_KEY or give --api-key"
+        )
+    note("Loading the detector")
+    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    app = create_app(detectors, api_key=api_key, queue=queue)
+    run_server(app, host, port, lambda address: print(f"Serving on {address}", flush=True))

@@ -1,0 +1,80 @@
+"""An explanation. Every weight and share is in log-odds, and is positive towards sarcasm."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from deadpan.sample import Prediction
+
+
+@dataclass(frozen=True)
+class Share:
+    """A modality's Shapley value, and the verdict that it gives alone."""
+
+    modality: str
+    share: float
+    probability_alone: float
+    sarcastic_alone: bool
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Region:
+    """Edges are fractions of the upright picture's width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """In seconds."""
+
+    start: float
+    end: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class WeightedTurn:
+    text: str
+    speaker: str | None
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The shares add up to the verdict's log-odds less those of `base_rate`."""
+
+    prediction: Prediction
+    base_rate: float
+    shares: tuple[Share, ...]
+    words: tuple[Word, ...] = ()
+    tags: tuple[Word, ...] = ()
+    regions: tuple[Region, ...] = ()
+    sound: tuple[Span, ...] = ()
+    context: tuple[WeightedTurn, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The prediction's JSON form with the weights added; its `tags` become weighted ones."""
+        lists = ("shares", "words", "tags", "regions", "sound", "context")
+        weights = {name: [asdict(part) for part in getattr(self, name)] for name in lists}
+        return self.prediction.to_dict() | {"base_rate": self.base_rate} | weights
+
+    def strength(self, weight: float, levels: int) -> int:
+        """How deep a colour `weight` deserves beside the other weights, from 0 to `levels`."""
+        return round(levels * abs(weight) / self._largest)
+
+    @cached_property
+    def _largest(self) -> float:
+        parts: Any = (*self.words, *self.tags, *self.regions, *self.sound, *self.context)
+        # The floor keeps a set of negligible weights from being painted as strong ones.
+        return max([0.25, *(abs(part.weight) for part in parts)])

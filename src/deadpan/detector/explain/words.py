@@ -1,0 +1,73 @@
+"""A word's weight is the fall in log-odds when it is deleted."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from math import ceil
+
+from deadpan.detector.explain.probe import Probe
+from deadpan.detector.explain.result import Word
+from deadpan.encoders.base import TRUNCATED, Arrays, length_of
+from deadpan.sample import Sample
+
+# Deleting each word in turn costs words × tokens. Past this many tokens, which two cores encode
+# in about a second, each word is deleted from its own passage in place of the whole text.
+TOKEN_BUDGET = 1600
+_SHORTEST_PASSAGE = 8
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*$")
+
+
+def weigh_words(probe: Probe) -> tuple[Word, ...]:
+    """Words are what the user put between spaces. Those past the encoder's window weigh 0."""
+    words = (probe.sample.text or "").split()
+    read = words[: _count_read(probe, words)]
+    tokens = max(len(read), length_of(_prepare(probe, read)))
+    passages = split_passages(read, ceil(len(read) * tokens / TOKEN_BUDGET))
+    texts = [text for passage in passages for text in _whole_then_without_each(passage)]
+    scores = iter(probe.with_each("text", map(Sample, texts)).tolist())
+    weights = []
+    for passage in passages:
+        whole = next(scores)
+        # A word moves a passage more than it moves the text, about in the ratio of their lengths.
+        weights += [(whole - next(scores)) * len(passage) / len(read) for _ in passage]
+    weights += [0.0] * (len(words) - len(read))
+    return tuple(map(Word, words, weights))
+
+
+def split_passages(words: Sequence[str], count: int) -> list[Sequence[str]]:
+    """About `count` passages of like length, each cut moved to a sentence's end if one is near."""
+    count = max(1, min(count, len(words) // _SHORTEST_PASSAGE))
+    length = len(words) / count
+    reach = int(length / 3)
+    cuts = [0]
+    for number in range(1, count):
+        even = round(number * length)
+        near = range(even - reach, even + reach + 1)
+        ends = [(abs(cut - even), cut) for cut in near if _SENTENCE_END.search(words[cut - 1][-5:])]
+        cuts.append(min(ends)[1] if ends else even)
+    return [words[start:end] for start, end in pairwise([*cuts, len(words)])]
+
+
+def _whole_then_without_each(words: Sequence[str]) -> list[str]:
+    without = (" ".join([*words[:index], *words[index + 1 :]]) for index in range(len(words)))
+    return [" ".join(words), *without]
+
+
+def _count_read(probe: Probe, words: Sequence[str]) -> int:
+    """How many words fill the encoder's window. Only the tokenizer runs."""
+
+    def overflows(count: int) -> bool:
+        return TRUNCATED in _prepare(probe, words[:count])
+
+    if not probe.prediction.truncated:
+        return len(words)
+    most = 64
+    while most < len(words) and not overflows(most):
+        most *= 2
+    return bisect_left(range(min(most, len(words))), True, lo=1, key=overflows)
+
+
+def _prepare(probe: Probe, words: Sequence[str]) -> Arrays:
+    preparer = probe.preparers.get("text") or probe.preparers["hashtags"]
+    return preparer.prepare(Sample(" ".join(words)))

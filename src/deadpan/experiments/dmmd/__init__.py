@@ -1,0 +1,1 @@
+"""The tables and figures of the DMMD paper (Zhu et al. 2024)."""

@@ -1,0 +1,59 @@
+"""MulT (Tsai et al. 2019): a cross-modal transformer for each ordered pair, then self-attention."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import torch
+from pydantic import Field, model_validator
+from torch import nn
+
+from deadpan.config import Settings
+from deadpan.encoders.network import Features, Stream
+from deadpan.models.base import Model, Output
+from deadpan.models.layers import CrossAttention, CrossModalAttention, projection
+
+
+class MulT(Model):
+    """`Output.parts` holds `branches` ([batch, modalities, width]) and `present`."""
+
+    class Options(Settings):
+        width: int = Field(64, ge=2)
+        heads: int = Field(4, ge=1)
+        layers: int = Field(1, ge=1)
+        dropout: float = Field(0.1, ge=0, lt=1)
+
+        @model_validator(mode="after")
+        def _heads_divide_width(self) -> Self:
+            if self.width % self.heads:
+                raise ValueError("width must be a multiple of heads")
+            return self
+
+    def __init__(self, widths: Mapping[str, int], options: Options) -> None:
+        super().__init__(widths, options)
+        width, heads, dropout = options.width, options.heads, options.dropout
+        self.project = nn.ModuleDict(
+            {name: projection(source, width, dropout) for name, source in widths.items()}
+        )
+        self.across = CrossModalAttention(self.streams, width, heads, options.layers, dropout)
+        self.within = nn.ModuleDict(
+            {name: CrossAttention(width, heads, dropout) for name in widths}
+        )
+        joined = len(widths) * width
+        self.refine = nn.Sequential(
+            nn.Linear(joined, joined), nn.ReLU(), nn.Dropout(dropout), nn.Linear(joined, joined)
+        )
+        self.head = nn.Linear(joined, 2)
+
+    def forward(self, features: Features) -> Output:
+        projected = {
+            name: Stream(project(features[name].vectors), features[name].mask)
+            for name, project in self.project.items()
+        }
+        attended = self.across(projected)
+        branches = torch.stack(
+            [self.within[name](stream, stream).mean() for name, stream in attended.items()], dim=1
+        )
+        present = torch.stack([stream.present for stream in attended.values()], dim=1)
+        joined = branches.flatten(1)
+        logits = self.head(joined + self.refine(joined))
+        return Output(logits, {"branches": branches, "present": present})

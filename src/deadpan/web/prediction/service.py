@@ -1,0 +1,87 @@
+"""The work behind the routes: admitting a request, and running the model off the event loop."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from starlette.datastructures import UploadFile
+from starlette.requests import Request
+
+from deadpan import limits
+from deadpan.data.cells import MEDIA
+from deadpan.detector.auto import Detectors
+from deadpan.detector.explain import Explanation
+from deadpan.encoders.inputs import BATCH_SIZE
+from deadpan.errors import InputError
+from deadpan.sample import Sample
+from deadpan.web.common import declared_length
+from deadpan.web.prediction.admission import Capacity, check_key
+from deadpan.web.prediction.batching import Batcher, Result
+from deadpan.web.prediction.metrics import Metrics
+from deadpan.web.prediction.reading import metered
+from deadpan.web.prediction.tables import ScoredTable, score_upload
+
+_MEDIA_BATCH_SIZE = 8
+_MOST_EXPLANATIONS = 32
+_MOST_TABLES = 4
+_LARGEST_BODIES_HELD = 2
+
+
+class Service:
+    """Texts, media, explanations and tables each have a thread, so slow work stalls no other."""
+
+    def __init__(self, detectors: Detectors, api_key: str | None, queue: int) -> None:
+        self.api_key, self._detectors = api_key, detectors
+        self.items = Capacity(queue)
+        self.explanations = Capacity(_MOST_EXPLANATIONS)
+        self.tables = Capacity(_MOST_TABLES)
+        self._bytes = Capacity(_LARGEST_BODIES_HELD * limits.REQUEST_MB.value * 1e6)
+        self.metrics = Metrics(lambda: self.items.held)
+        self._texts = Batcher(detectors, BATCH_SIZE, self.metrics.batch_size.observe)
+        self._media = Batcher(detectors, _MEDIA_BATCH_SIZE, self.metrics.batch_size.observe)
+        self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
+        self._scoring = ThreadPoolExecutor(1, "deadpan-table")
+
+    @contextmanager
+    def admit(
+        self, request: Request, capacity: Capacity
+    ) -> Iterator[tuple[Request, Callable[[int], None]]]:
+        """Check the key and the room before any of the body is read.
+
+        Yields the request to read, and a function that takes places beyond the first.
+        """
+        check_key(request, self.api_key)
+        self._bytes.check(declared_length(request.scope) or 0)
+        with capacity.claim(1) as take_places, self._bytes.claim() as take_bytes:
+            yield metered(request, take_bytes), take_places
+
+    async def predict(self, samples: Sequence[Sample]) -> list[Result]:
+        pending = [
+            (self._media if any(map(sample.has, MEDIA)) else self._texts).submit(sample)
+            for sample in samples
+        ]
+        return await asyncio.gather(*pending)
+
+    async def explain(self, samples: Sequence[Sample]) -> list[Explanation | InputError]:
+        # One at a time, so that other requests take turns with a long list.
+        loop = asyncio.get_running_loop()
+        return [await loop.run_in_executor(self._explaining, self._explain, s) for s in samples]
+
+    async def score(self, upload: UploadFile, text_column: str | None, folder: Path) -> ScoredTable:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._scoring, score_upload, self._detectors, upload, text_column, folder
+        )
+
+    def close(self) -> None:
+        self._texts.close()
+        self._media.close()
+        self._explaining.shutdown()
+        self._scoring.shutdown()
+
+    def _explain(self, sample: Sample) -> Explanation | InputError:
+        try:
+            return self._detectors.pick(sample).explain(sample)
+        except InputError as error:
+            return error

@@ -1,0 +1,72 @@
+"""Scores an uploaded table as `deadpan score` would, but never opens the files that it names."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from starlette.datastructures import UploadFile
+
+from deadpan.data.cells import MEDIA
+from deadpan.data.columns import KNOWN_NAMES, fold_name
+from deadpan.data.tables import FORMATS, read_table
+from deadpan.detector.auto import Detectors
+from deadpan.errors import InputError
+from deadpan.sample import Sample
+from deadpan.scoring.bulk import score_tables
+from deadpan.scoring.inputs import open_source
+from deadpan.scoring.runners import InProcess, Pending
+from deadpan.scoring.shards import Outcome, Scorer, failure
+
+_NO_MEDIA = dict.fromkeys(MEDIA, "")
+
+
+class ScoredTable(NamedTuple):
+    file: Path
+    name: str
+    summary: dict[str, Any]
+
+
+class _Loaded(InProcess):
+    """Scores with the detectors that the server already holds."""
+
+    def __init__(self, detectors: Detectors) -> None:
+        self._detectors = detectors
+
+    def submit(self, scorer: Scorer, samples: Sequence[Sample]) -> Pending:
+        return lambda: [
+            failure(result, "unusable")
+            if isinstance(result, InputError)
+            else Outcome(round(result.probability, 6), int(result.sarcastic))
+            for result in self._detectors.try_many(samples)
+        ]
+
+
+def score_upload(
+    detectors: Detectors, upload: UploadFile, text_column: str | None, folder: Path
+) -> ScoredTable:
+    """Work in the empty `folder`. The sender's name for the file is only ever shown."""
+    name = re.split(r"[/\\]", upload.filename or "")[-1][-200:] or "table"
+    stem, suffix = os.path.splitext(name)  # noqa: PTH122 (it is not a path)
+    suffix = suffix.lower() if suffix.lower() in FORMATS else ".csv"
+    given, scored = folder / f"given{suffix}", folder / f"scored{suffix}"
+    with given.open("wb") as copy:
+        shutil.copyfileobj(upload.file, copy)
+    try:
+        table = read_table(given, [text_column] if text_column else [])
+        table.name = name
+        chosen = _NO_MEDIA | ({"text": text_column} if text_column else {})
+        summary = score_tables(
+            [open_source(table, chosen, folder)], scored, Scorer(), _Loaded(detectors)
+        )
+    except InputError as error:
+        message = str(error).replace(str(given), name).replace(str(scored), name)
+        message = re.sub(r"--column text(=NAME)?", "the text column field", message)
+        raise type(error)(message) from None
+    known = [folded for column in table.columns if (folded := fold_name(column)) in KNOWN_NAMES]
+    counts = {"rows": summary.read, "sarcastic": summary.sarcastic}
+    counts["errors"] = summary.read - summary.scored
+    ignored = sorted({column for column in known if column.startswith(tuple(MEDIA))})
+    return ScoredTable(scored, f"{stem}-scored{suffix}", counts | {"ignored_columns": ignored})

@@ -1,0 +1,88 @@
+"""A detector whose log-odds can be worked out by hand, behind the real pipeline."""
+
+import io
+import threading
+
+import numpy as np
+from PIL import Image
+
+from deadpan import Detector
+from deadpan.config import Config, EncoderConfig
+from deadpan.detector.auto import Detectors
+from deadpan.detector.storage import Manifest
+from deadpan.encoders.base import TRUNCATED, Preparer
+from deadpan.media.audio import load_audio, sound_of
+from deadpan.media.image import load_image
+from deadpan.media.source import content_hash
+
+WORTH = {"love": 3.0, "great": 1.0, "report": -2.0, "storm": 1.5, "beach": -0.5}
+TOGETHER = 1.0  # added when there are both text and tags
+WINDOW = 100  # words
+
+
+class Scripted(Preparer):
+    """Words add their WORTH, a wholly red picture 4, and each loud second 2."""
+
+    def identify(self, sample):
+        if self.stream in ("image", "audio"):
+            source = sample.image if self.stream == "image" else sound_of(sample)
+            return None if source is None else content_hash(source)
+        turns = [turn.text for turn in sample.context]
+        parts = {"text": [sample.text or ""], "tags": sample.tags, "context": turns}
+        return " ".join(parts[self.stream]).lower().strip() or None
+
+    def prepare(self, sample):
+        if self.stream == "image":
+            red = np.asarray(load_image(sample.image))[..., 0] > 200
+            return {"worth": np.array([4 * red.mean()])}
+        if self.stream == "audio":
+            loud = np.abs(load_audio(sound_of(sample), 22050)) > 0.1
+            return {"worth": np.array([2 * loud.sum() / 22050])}
+        words = self.identify(sample).split()
+        arrays = {"worth": np.array([WORTH.get(word.strip("!.,"), 0) for word in words[:WINDOW]])}
+        return arrays | ({TRUNCATED: np.ones(1, bool)} if len(words) > WINDOW else {})
+
+
+class ScriptedEngine:
+    """It records its calls, waits while `running` is clear, and fails on a worth of -14."""
+
+    fingerprint = "scripted"
+
+    def __init__(self, config):
+        self.preparers = {name: Scripted(name, e) for name, e in config.streams.items()}
+        self.frozen, self.calls = {}, []
+        self.running = threading.Event()
+        self.running.set()
+
+    def margins(self, items):
+        self.calls.append(items)
+        assert self.running.wait(60)
+        sums = np.array([sum(part["worth"].sum() for part in item.values()) for item in items])
+        if -14 in sums:
+            raise RuntimeError("a scripted fault")
+        return sums + [TOGETHER * ({"text", "tags"} <= item.keys()) for item in items]
+
+
+def scripted_detector(**options):
+    streams = ("text", "image", "tags", "audio", "context")
+    encoders = dict.fromkeys(streams, EncoderConfig(kind="scripted"))
+    config = Config(modalities=streams, encoders=encoders)
+    return Detector(Manifest(config=config), ScriptedEngine(config), **options)
+
+
+class Given(Detectors):
+    def __init__(self, detector):
+        super().__init__("given")
+        self._loaded["given"] = detector
+
+
+def red_corner():
+    """A PNG that is black but for its top right sixteenth."""
+    picture, file = Image.new("RGB", (80, 40)), io.BytesIO()
+    picture.paste((255, 0, 0), (60, 0, 80, 10))
+    picture.save(file, "PNG")
+    return file.getvalue()
+
+
+def sigmoid(log_odds):
+    return 1 / (1 + np.exp(-log_odds))

@@ -1,0 +1,28 @@
+import pytest
+
+from deadpan.errors import DeadpanError, DeadpanWarning
+from deadpan.training.runs import RunStore
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEADPAN_CACHE", str(tmp_path))
+    RunStore("trial").put({"seed": 1}, {"score": 3})
+    return next(tmp_path.rglob("*.json"))
+
+
+def test_only_the_same_key_finds_a_run(stored):
+    assert RunStore("trial").get({"seed": 1}) == {"score": 3}
+    assert RunStore("trial").get({"seed": 2}) is None
+
+
+def test_a_damaged_run_counts_as_not_done(stored):
+    stored.write_text('{"format_ver')
+    with pytest.warns(DeadpanWarning, match="damaged"):
+        assert RunStore("trial").get({"seed": 1}) is None
+
+
+def test_a_newer_format_is_refused(stored):
+    stored.write_text('{"format_version": 99}')
+    with pytest.raises(DeadpanError, match="newer deadpan"):
+        RunStore("trial").get({"seed": 1})
