@@ -15,9 +15,9 @@ from deadpan.encoders.registry import build_preparer
 from deadpan.errors import DeadpanError, InputError
 from deadpan.experiments.mustard_rows import ROWS, Row
 from deadpan.experiments.results import choose_rows
-from deadpan.training.runs import Record, RunStore
 from deadpan.progress import note
 from deadpan.sample import Sample
+from deadpan.training.runs import Record, RunStore
 
 MEDIA = {"audio": "sound", "video": "video"}
 SCORES = ("precision", "recall", "f1")
@@ -61,7 +61,9 @@ def load_mustard(data: str | None) -> Dataset:
     if data is None:
         return load_dataset("mustard")
     folder = Path(data.removeprefix("mustard:"))
-    return load_dataset(f"mustard:{folder / 'mustard' if (folder / 'mustard').is_dir() else folder}")
+    return load_dataset(
+        f"mustard:{folder / 'mustard' if (folder / 'mustard').is_dir() else folder}"
+    )
 
 
 def run_rows(
@@ -89,7 +91,9 @@ def run_rows(
         usable = _with_ids(dataset, [having[medium] for medium in media])
         try:
             seeded = (config.changed({"seed": config.seed + n}) for n in range(seeds))
-            runs = [_run(usable, c, row.protocol, device) for c in (seeded if row.seeded else [config])]
+            runs = [
+                _run(usable, c, row.protocol, device) for c in (seeded if row.seeded else [config])
+            ]
         except InputError:
             raise
         except DeadpanError as error:  # such as a model that cannot be downloaded

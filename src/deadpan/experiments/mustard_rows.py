@@ -35,7 +35,9 @@ def _streams(features: str) -> tuple[str, ...]:
 
 
 def _baseline(name: str, protocol: str, *scores: float) -> Row:
-    return Row(name, protocol, name.lower(), ("text",), {}, Published(*scores), "", name == "Random")
+    return Row(
+        name, protocol, name.lower(), ("text",), {}, Published(*scores), "", name == "Random"
+    )
 
 
 def _svm(protocol: str, name: str, penalty: int, *scores: float, features: str = "") -> Row:
