@@ -8,15 +8,13 @@ Every job is a process of its own, with an empty feature cache and no repeated i
 import argparse
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from deadpan.data.dataset import load_dataset
-from deadpan.data.normalise import normalise
+from benchmarks.texts import distinct_texts
 
 
 def run(arguments: list[str], scratch: Path) -> dict:
@@ -40,12 +38,8 @@ def compare(job: str, ours: float, theirs: float) -> None:
 
 
 def write_inputs(data: Path, count: int, file: Path) -> None:
-    posts = load_dataset(f"mmsd2:{data / 'mmsd'}").splits["train"]
-    distinct = list({normalise(post.text): post.text for post in posts}.values())
     pictures = sorted(map(str, (data / "full_size_pictures").glob("*.jpg")))
-    file.write_text(
-        json.dumps({"texts": random.Random(0).sample(distinct, count), "pictures": pictures})
-    )
+    file.write_text(json.dumps({"texts": distinct_texts(data, count), "pictures": pictures}))
 
 
 def main() -> None:

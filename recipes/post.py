@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import torch
 from post_data import HERE, mix
 
 from deadpan.detector.storage import BUNDLED_FOLDER
@@ -16,6 +17,8 @@ parser.add_argument("-o", "--output", type=Path, default=BUNDLED_FOLDER / "post"
 arguments = parser.parse_args()
 
 config = build_config(config=arguments.config)
+if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
+    config = config.changed({"train.precision": "bf16"})  # nearly twice as fast
 dataset = mix(arguments.data, config.seed)
 detector = fit(
     config,

@@ -23,7 +23,8 @@ def test_raw_and_tokenised_text_meet(raw, tokenised):
 def test_version_one_is_frozen():
     text = "Sooooo glad @bob paid $1,200.50 for 2nd-class seats 🙃👍🏽 (a@b.c)"
     assert normalise(text) == (
-        "sooo glad @ user paid $ 5 for 2nd-class seats upside-down face thumbs up sign ( a @ b . c )"
+        "sooo glad @ user paid $ 5 for 2nd-class seats "
+        "upside-down face thumbs up sign ( a @ b . c )"
     )
 
 

@@ -40,7 +40,7 @@ def test_a_prediction_does_not_depend_on_its_batch(tiny_detector):
 
 def test_saving_again_changes_nothing(tiny_detector, tmp_path):
     again = Detector.load(tiny_detector.save(tmp_path / "copy"))
-    samples = tiny.posts(4, pictures=True) + [Sample(image=tiny.picture(red=False))]
+    samples = [*tiny.posts(4, pictures=True), Sample(image=tiny.picture(red=False))]
     assert probabilities(again, samples) == probabilities(tiny_detector, samples)
     assert again.fingerprint == tiny_detector.fingerprint
     assert again.log == tiny_detector.log and again.card == tiny_detector.card

@@ -54,7 +54,8 @@ def test_a_copy_runs_without_torch_or_the_hub(int8_folder, tmp_path):
     Detector.load(int8_folder).save(tmp_path / "copy")
     tiny.picture(red=True).save(tmp_path / "red.png")
     code = (
-        "import sys; sys.modules.update(dict.fromkeys(['torch', 'transformers', 'huggingface_hub']))"
+        "import sys; "
+        "sys.modules.update(dict.fromkeys(['torch', 'transformers', 'huggingface_hub']))"
         "; from deadpan.cli.main import run; run()"
     )
     arguments = ["predict", "love the rain", "--image", "red.png", "--model", "copy", "--json"]

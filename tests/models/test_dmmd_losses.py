@@ -19,7 +19,7 @@ UNSURE_TEACHES = 4 * (0.5 * math.log(2) + 0.5 * math.log(2 / 3))
 
 
 def test_consistency_by_hand():
-    # Every positive is at a right angle; the negatives have cosine 1 in one modality, -1 in the other.
+    # Positives are at a right angle; negatives have cosine 1 in one modality, -1 in the other.
     h = T([[[1.0, 0], [0, 1]], [[2, 0], [0, -3]]])
     assert losses.consistency(h, BOTH, T([0, 1]), 0.2).item() == pytest.approx((1.2 + 0) / 2)
     assert losses.consistency(h, BOTH, T([1, 1]), 0.2).item() == 0

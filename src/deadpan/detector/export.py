@@ -64,8 +64,8 @@ def export(
         if precision == "int8":
             calibration = _recalibrate(manifest.calibration, exported, original)
             manifest = manifest.model_copy(update={"calibration": calibration})
-        card = f"{detector.card}\nThis is an ONNX export ({precision}). The figures are the original's.\n"
-        storage.write_documents(draft, manifest, card, detector.log)
+        remark = f"This is an ONNX export ({precision}). The figures are the original's."
+        storage.write_documents(draft, manifest, f"{detector.card}\n{remark}\n", detector.log)
 
     before = detector.manifest.calibration.probabilities(original)
     gaps = np.abs(manifest.calibration.probabilities(exported) - before)

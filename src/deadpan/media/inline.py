@@ -1,4 +1,4 @@
-"""Media as `data:` addresses, small and in forms that any browser shows, for self-contained pages."""
+"""Media as `data:` addresses, small and in forms that any browser shows."""
 
 from __future__ import annotations
 

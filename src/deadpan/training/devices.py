@@ -1,10 +1,12 @@
 """Sets accelerate up for the device at hand, or for the processes that a launcher started."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from deadpan.detector.torch_engine import choose_device
 
@@ -32,3 +34,10 @@ def make_accelerator(precision: str, device: str | None) -> Accelerator:
         # A batch may lack a modality, whose encoder then gets no gradient.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
+
+
+def quickest_attention(accelerator: Accelerator) -> AbstractContextManager[object]:
+    """On a CPU in bf16, the fused kernel's backward pass takes a quarter of a step."""
+    if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+        return sdpa_kernel(SDPBackend.MATH)
+    return nullcontext()

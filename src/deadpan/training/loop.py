@@ -30,6 +30,7 @@ from deadpan.training.checkpoint import (
     moments_of,
     restore_moments,
 )
+from deadpan.training.devices import quickest_attention
 from deadpan.training.examples import Examples, drop_modalities
 
 
@@ -105,7 +106,8 @@ class Loop:
             group["lr"] = group["peak"] * self._rate_factor()
 
         self.optimiser.zero_grad()
-        loss = self.wrapped(items, targets)
+        with quickest_attention(accelerator):
+            loss = self.wrapped(items, targets)
         if not loss.total.isfinite():
             raise DeadpanError(
                 f"the loss is not a number at step {self.state.step + 1}; lower train.learning_rate"

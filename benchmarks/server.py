@@ -1,0 +1,102 @@
+"""The server under 32 clients beside bulk scoring of the same texts, and then under overload.
+
+python -m benchmarks.server ../shared/data [--model DIR]
+"""
+
+import argparse
+import asyncio
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+
+from benchmarks.texts import distinct_texts
+from deadpan import Detector
+
+CLIENTS = 32
+OVERLOAD_CLIENTS, OVERLOAD_QUEUE, OVERLOAD_ROUNDS = 256, 32, 4
+
+
+@contextmanager
+def serving(model: str, *options: str):
+    command = [sys.executable, "-m", "deadpan", "serve", "--model", model, "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield urlsplit(process.stdout.readline().split()[-1]).port, psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+async def load(port: int, texts: list[str], clients: int) -> list[tuple[int, float, dict]]:
+    """Each text's status, seconds and reply. Bare sockets, as the clients share the cores."""
+    waiting, replies = iter(enumerate(texts)), {}
+
+    async def client() -> None:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        for index, text in waiting:
+            body, started = json.dumps({"text": text}), time.perf_counter()
+            writer.write(
+                "POST /v1/predict HTTP/1.1\r\nhost: 127.0.0.1\r\n"
+                f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+            )
+            head = await reader.readuntil(b"\r\n\r\n")
+            reply = await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
+            replies[index] = int(head.split()[1]), time.perf_counter() - started, json.loads(reply)
+        writer.close()
+
+    await asyncio.gather(*(client() for _ in range(clients)))
+    return [replies[index] for index in range(len(texts))]
+
+
+def throughput(model: str, texts: list[str]) -> dict:
+    detector = Detector.load(model)
+    detector.predict("warming up")
+    started = time.perf_counter()
+    expected = [prediction.probability for prediction in detector.predict_many(texts)]
+    bulk = len(texts) / (time.perf_counter() - started)
+    with serving(model) as (port, _):
+        started = time.perf_counter()
+        statuses, seconds, replies = zip(*asyncio.run(load(port, texts, CLIENTS)), strict=True)
+        served = len(texts) / (time.perf_counter() - started)
+    gaps = np.abs(np.array([reply["probability"] for reply in replies]) - expected)
+    return {
+        "bulk_a_second": round(bulk),
+        "served_a_second": round(served),
+        "share_of_bulk": round(served / bulk, 2),
+        "p50_ms": round(1000 * np.percentile(seconds, 50)),
+        "p99_ms": round(1000 * np.percentile(seconds, 99)),
+        "statuses": Counter(statuses),
+        "largest_gap": gaps.max(),
+    }
+
+
+def overload(model: str, texts: list[str]) -> dict:
+    statuses, memory = Counter(), []
+    with serving(model, "--queue", str(OVERLOAD_QUEUE)) as (port, process):
+        for _ in range(OVERLOAD_ROUNDS):
+            replies = asyncio.run(load(port, 4 * texts, OVERLOAD_CLIENTS))
+            statuses.update(status for status, _, _ in replies)
+            memory.append(round(process.memory_info().rss / 2**20))
+    return {"statuses": statuses, "mb_after_each_round": memory}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="post")
+    parser.add_argument("--texts", type=int, default=3000)
+    arguments = parser.parse_args()
+    texts = distinct_texts(arguments.data, arguments.texts)
+    for job in (throughput, overload):
+        print(json.dumps({job.__name__: job(arguments.model, texts)}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
