@@ -1,6 +1,6 @@
 """Bulk scoring through the command: growth of time and memory, and a cluster that loses a worker.
 
-python benchmarks/bulk.py --model DIR --rows 10000
+python -m benchmarks.bulk ../shared/data --model DIR
 """
 
 import argparse
@@ -16,7 +16,8 @@ from pathlib import Path
 
 import psutil
 
-from deadpan.data.dataset import load_dataset
+from benchmarks.processes import measure
+from benchmarks.texts import distinct_texts
 from deadpan.data.tables import write_table
 from deadpan.scoring.shards import SHARD_WEIGHT
 
@@ -40,14 +41,9 @@ def start(table: Path, output: Path, *flags: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env={**os.environ, "DEADPAN_CACHE": f"{output}.cache"})
 
 
-def measure(table: Path, output: Path, *flags: str) -> dict[str, float]:
-    started = time.perf_counter()
-    _, status, usage = os.wait4(start(table, output, *flags).pid, 0)
-    if status:
-        sys.exit(f"scoring {table} failed")
-    seconds = time.perf_counter() - started
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"seconds": round(seconds, 2), "peak_mb": round(megabytes, 1)}
+def score(table: Path, output: Path, *flags: str) -> dict[str, float]:
+    seconds, peak, _ = measure("-m", "deadpan", "score", table, "-o", output, *flags)
+    return {"seconds": seconds, "peak_mb": peak}
 
 
 def cluster_run(
@@ -83,21 +79,20 @@ def probabilities(path: Path) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="post")
-    parser.add_argument("--data", default="mmsd2:../shared/data/mmsd", help="where texts come from")
+    parser.add_argument("data", type=Path)
     parser.add_argument("--rows", type=int, default=10_000, help="the large table has ten times")
     parser.add_argument("--only", choices=["growth", "cluster"])
     options = parser.parse_args()
-    samples = load_dataset(options.data).samples
-    texts = [sample.text for sample in samples if sample.text and sample.text.strip()]
+    texts = distinct_texts(options.data, 15_000)
     with tempfile.TemporaryDirectory() as scratch:
         folder, flags = Path(scratch), ("--model", options.model)
         small = make_table(folder / "small.csv", texts, options.rows)
         expected = folder / "small-scored.csv"
-        first = measure(small, expected, *flags)
+        first = score(small, expected, *flags)
         figures: dict[str, object] = {"rows": options.rows, "small": first}
         if options.only != "cluster":
             large = make_table(folder / "large.csv", texts, 10 * options.rows)
-            second = measure(large, folder / "large-scored.csv", *flags)
+            second = score(large, folder / "large-scored.csv", *flags)
             figures |= {
                 "large": second,
                 "rows_a_second": round(10 * options.rows / second["seconds"]),

@@ -5,15 +5,10 @@ Run from the repository's root: python -m benchmarks.corpus_cutting ../shared/da
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
+from benchmarks.processes import measure
 from deadpan.corpus.store import create_corpus
 from tests.support.episodes import assemble_episode, house_lines
 
@@ -21,22 +16,15 @@ from tests.support.episodes import assemble_episode, house_lines
 def cut(episode, seconds, flags):
     with tempfile.TemporaryDirectory() as corpus:
         create_corpus(corpus)
-        command = [sys.executable, "-m", "deadpan", "corpus", "add", corpus, episode, "--json"]
-        started, peak, cpu = time.perf_counter(), 0, 0.0
-        process = psutil.Popen([*command, *flags], stdout=subprocess.PIPE)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, process.memory_info().rss)
-                cpu = sum(process.cpu_times()[:2])
-            time.sleep(0.05)
-        elapsed = time.perf_counter() - started
+        elapsed, peak, output = measure(
+            "-m", "deadpan", "corpus", "add", corpus, episode, "--json", *flags
+        )
         return {
             "flags": flags,
             "episode_seconds": round(seconds),
-            "items": json.load(process.stdout)["added"],
+            "items": json.loads(output)["added"],
             "times_real_time": round(seconds / elapsed, 1),
-            "seconds_per_cpu_second": round(seconds / cpu, 1),
-            "peak_mb": round(peak / 1e6),
+            "peak_mb": peak,
         }
 
 

@@ -5,29 +5,21 @@ python -m benchmarks.scan ../shared/data/house --minutes 6 60
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.processes import measure
 from tests.support.recording import assemble_recording
 
 
-def measure(arguments: list[str], minutes: float, output: Path) -> dict[str, float]:
-    """One whole command in a process of its own, start-up included."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "deadpan", *arguments, "-o", str(output)])
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"deadpan {' '.join(arguments)} failed")
+def scan(arguments: list[str], minutes: float) -> dict[str, float]:
+    """One whole command, start-up included."""
+    seconds, peak, output = measure("-m", "deadpan", *arguments, "--json")
     return {
-        "lines": len(json.loads(output.read_text())),
-        "seconds": round(seconds, 1),
+        "lines": len(json.loads(output)),
+        "seconds": seconds,
         "times_real_time": round(minutes * 60 / seconds, 1),
-        "peak_mb": round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+        "peak_mb": peak,
     }
 
 
@@ -49,7 +41,7 @@ def main() -> None:
             for source in arguments.lines_from:
                 command = ["scan", str(video), "--model", arguments.model]
                 command += ["--subtitles", str(subtitles)] if source == "subtitles" else []
-                figures = measure(command, minutes, Path(folder, "scan.json"))
+                figures = scan(command, minutes)
                 first_peak = first_peaks.setdefault(source, figures["peak_mb"])
                 figures["peak_against_first"] = round(figures["peak_mb"] / first_peak, 2)
                 print(json.dumps({"minutes": minutes, "lines_from": source, **figures}), flush=True)

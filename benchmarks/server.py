@@ -43,8 +43,8 @@ async def load(port: int, texts: list[str], clients: int) -> list[tuple[int, flo
         for index, text in waiting:
             body, started = json.dumps({"text": text}), time.perf_counter()
             writer.write(
-                "POST /v1/predict HTTP/1.1\r\nhost: 127.0.0.1\r\n"
-                f"content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+                "POST /v1/predict HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
+                f"content-length: {len(body)}\r\n\r\n{body}".encode()
             )
             head = await reader.readuntil(b"\r\n\r\n")
             reply = await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))

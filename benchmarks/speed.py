@@ -7,29 +7,17 @@ Every job is a process of its own, with an empty feature cache and no repeated i
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.processes import measure
 from benchmarks.texts import distinct_texts
 
 
-def run(arguments: list[str], scratch: Path) -> dict:
+def run(*arguments: object) -> dict:
     """A process's wall time, peak memory and JSON output."""
-    environment = os.environ | {"DEADPAN_CACHE": tempfile.mkdtemp(dir=scratch)}
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.PIPE, env=environment
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(arguments)} failed")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"wall": time.perf_counter() - started, "peak_mb": peak, **json.loads(output)}
+    wall, peak, output = measure("-m", *arguments)
+    return {"wall": wall, "peak_mb": peak, **json.loads(output)}
 
 
 def compare(job: str, ours: float, theirs: float) -> None:
@@ -53,11 +41,11 @@ def main() -> None:
         scratch = Path(folder)
         model, inputs = arguments.model or str(scratch / "export"), scratch / "inputs.json"
         if not arguments.model:
-            run(["-m", "deadpan", "export", "-o", model, "--json"], scratch)
+            run("deadpan", "export", "-o", model, "--json")
         write_inputs(arguments.data, arguments.texts, inputs)
 
         def job(name: str) -> dict:
-            return run(["-m", "benchmarks.speed_jobs", name, str(inputs), model], scratch)
+            return run("benchmarks.speed_jobs", name, inputs, model)
 
         ours, theirs = job("our_texts"), job("roberta_texts")
         compare(f"score {arguments.texts} texts, seconds", ours["seconds"], theirs["seconds"])
@@ -68,10 +56,10 @@ def main() -> None:
             job("our_posts")["seconds"],
             job("research_posts")["seconds"],
         )
-        predict = ["-m", "deadpan", "predict", "what a gorgeous day", "--model", model, "--json"]
+        predict = ["deadpan", "predict", "what a gorgeous day", "--model", model, "--json"]
         compare(
             "start and one verdict, seconds",
-            min(run(predict, scratch)["wall"] for _ in range(2)),
+            min(run(*predict)["wall"] for _ in range(2)),
             min(job("roberta_once")["wall"] for _ in range(2)),
         )
         machine, encoder = job("matrix_product")["gflops"], ours["gigaoperations"] / ours["seconds"]
