@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from deadpan.cli.main import main
+from deadpan.experiments.mustard import Outcome
+from deadpan.experiments.mustard_rows import TABLE_2
+from deadpan.experiments.mustard_tables import make_tables
+from deadpan.training import crossval
+
+
+@pytest.fixture
+def reproduce(shared_data, tmp_path, capsys):
+    def run(rows, *flags):
+        command = ["reproduce", "mustard", "--data", str(shared_data / "mustard"), "--rows", rows]
+        assert main([*command, "-o", str(tmp_path), "--json", *flags]) == 0
+        return {(r["table"], r["row"]): r for r in json.loads(capsys.readouterr().out)}
+
+    return run
+
+
+def test_rows_that_need_no_encoder_and_a_row_that_lacks_its_video(reproduce, tmp_path, monkeypatch):
+    rows = reproduce("Majority,speaker,V", "--report", str(tmp_path / "page.html"))
+    # 204 of Friends' 356 lines are sincere.
+    assert rows["independent", "Majority"]["ours"] == pytest.approx(
+        100 * 204 / 356 * 408 / 560, abs=0.01
+    )
+    assert rows["dependent", "speaker"]["ours"] == pytest.approx(69.1, abs=0.3)
+    video = rows["dependent", "V"]
+    assert (video["ours"], video["paper"]) == (None, 67.4)
+    assert "deadpan data get mustard" in video["note"]
+    assert "data:image/png" in (tmp_path / "page.html").read_text()
+
+    monkeypatch.setattr(crossval, "fit", None)  # a second call trains nothing
+    assert reproduce("Majority,speaker,V") == rows
+
+
+@pytest.mark.real
+def test_text_gives_the_published_scores(reproduce):
+    rows = reproduce("T")
+    assert rows["dependent", "T"]["ours"] == pytest.approx(64.6, abs=0.3)
+    assert rows["independent", "T"]["ours"] == pytest.approx(59.8, abs=0.3)
+
+
+def test_gain_and_error_reduction():
+    scores = {"T": 60, "A": 50, "T+A": 70}
+    run = {"precision": 0, "recall": 0, "interval": [0, 100], "right": {}}
+    outcomes = [Outcome(r, [run | {"f1": scores[r.name]}]) for r in TABLE_2 if r.name in scores]
+    (table,) = make_tables(outcomes)
+    assert "Ours: T+A against T, gain +10.0, error reduction 25.0%" in table.footnote
+
+
+def test_an_unknown_row_is_bad_usage(capsys):
+    assert main(["reproduce", "mustard", "--rows", "T+smell"]) == 2
+    assert "T+A" in capsys.readouterr().err
