@@ -11,7 +11,7 @@ from deadpan import InputError
 from deadpan.estimator import SarcasmClassifier
 from tests.support import tiny
 
-POSTS = tiny.posts(120, seed=3)
+POSTS = tiny.posts(240, seed=3)
 TEXTS, LABELS = [post.text for post in POSTS], [post.label for post in POSTS]
 
 
@@ -27,7 +27,7 @@ def test_it_learns_inside_cross_val_score_and_a_pipeline(tiny_settings):
 def test_every_form_of_input_gives_the_detectors_probabilities(tiny_detector, tiny_detector_folder):
     expected = [p.probability for p in tiny_detector.predict_many(TEXTS)]
     classifier = SarcasmClassifier(tiny_detector_folder, columns={"text": "body"})
-    frame = pd.DataFrame({"body": TEXTS}, index=range(500, 620))
+    frame = pd.DataFrame({"body": TEXTS}, index=range(500, 740))
     samples = [post.replace(tags=None) for post in POSTS]
     for X in (TEXTS, samples, frame, frame["body"], frame.to_numpy()):
         found = classifier.fit(X, LABELS).predict_proba(X)

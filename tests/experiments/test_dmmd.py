@@ -72,7 +72,7 @@ def test_tables_and_figures(reproduce, tmp_path):
         assert "tags in place of pixels" in stem.with_suffix(suffix).read_text("utf-8")
     for name in ("tsne", "pca"):
         with Image.open(f"{stem}-{name}.png") as figure:
-            assert figure.width > 2 * figure.height  # more than one panel
+            assert figure.size == (1320, 1080)  # two panels by two
 
 
 def test_resumes_after_a_failure_and_reruns_what_changed(reproduce, monkeypatch):

@@ -87,7 +87,7 @@ def test_it_trains_saves_and_loads_like_any_detector(architecture, tiny_settings
     posts = [
         post.replace(speaker=f"voice {len(post.text) % 3}", tags=()) for post in tiny.posts(100)
     ]
-    settings = tiny_settings | {"encoders.text.pooling": "mean"}
+    settings = tiny_settings | {"encoders.text": {"pooling": "mean", "layers": None}}
     trained = train(
         posts, tmp_path, architecture=architecture, modalities="text,speaker", settings=settings
     )

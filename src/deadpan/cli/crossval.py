@@ -54,7 +54,7 @@ def _print_folds(result: CrossValidation) -> None:
 
     pooled = result.pooled
     intervals = [pooled.intervals[name] for name in _SHOWN]
-    rows = [
+    rows: list[list[object]] = [
         *([fold.split, len(fold.samples), *cells(fold.metrics)] for fold in result.folds),
         ["mean", "", *cells(result.mean)],
         ["pooled", len(pooled.samples), *cells(pooled.metrics)],

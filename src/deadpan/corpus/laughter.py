@@ -21,6 +21,8 @@ _HERTZ = np.fft.rfftfreq(_FFT, 1 / RATE)
 _PITCH_LAGS = slice(RATE // 440, RATE // 70)
 _VOICED = 0.3  # the periodicity of a frame of one person's voice
 _SILENCE_DB = -60
+# A laugh starts at most this long before it is clear: a whispered last word is roughly like one.
+_SWELL_SECONDS = 0.2
 _LONGEST_LAUGH_SECONDS = 20  # anything steadier for longer is rain, traffic or a machine
 
 
@@ -69,13 +71,13 @@ def find_laughter(sound: Iterable[np.ndarray]) -> list[Laugh]:
                 & (_window_means(flatness) < rule.flatness)
             )
             _extend(found, offset + np.flatnonzero(passes) * _FRAME_SECONDS)
-    clear_starts = np.array([laugh.start for laugh in clear])
-    return [
-        laugh
-        for laugh in rough
-        if np.ptp(np.searchsorted(clear_starts, [laugh.start, laugh.end]))
-        and laugh.end - laugh.start <= _LONGEST_LAUGH_SECONDS
-    ]
+    clear_starts, laughs = [laugh.start for laugh in clear], []
+    for laugh in rough:
+        first, after = np.searchsorted(clear_starts, [laugh.start, laugh.end])
+        if first < after and laugh.end - laugh.start <= _LONGEST_LAUGH_SECONDS:
+            start = max(laugh.start, round(clear_starts[first] - _SWELL_SECONDS, 2))
+            laughs.append(Laugh(start, laugh.end))
+    return laughs
 
 
 def _blocks(sound: Iterable[np.ndarray]) -> Iterator[tuple[float, np.ndarray]]:

@@ -28,6 +28,7 @@ from deadpan.media.audio import stream_audio
 from deadpan.media.container import (
     audio_stream,
     decode_frames,
+    is_clock_reset,
     open_container,
     start_time,
     video_stream,
@@ -41,7 +42,6 @@ _SAMPLES_A_PACKET = 1024
 _SHORT_SIDE = 480
 _SLOWEST_FPS, _FASTEST_FPS = 10, 31
 _MARGIN_SECONDS = 0.2  # AAC needs the sound just before a clip to decode its start
-_CLOCK_RESET_SECONDS = 10
 # zerolatency also means no B-frames, so that a clip may end at any frame.
 _X264 = {"preset": "superfast", "tune": "zerolatency", "crf": "25", "forced-idr": "1"}
 _AAC = {"aac_coder": "fast", "b": "96k"}
@@ -212,11 +212,10 @@ def _timed_frames(
 ) -> Iterator[tuple[float, av.VideoFrame]]:
     """Each frame with the second at which a player shows it."""
     step = 1 / float(stream.guessed_rate or 25)
-    clock_resets = source.format.flags & av.format.Flags.ts_discont.value
     origin, time = start_time(source), -step
     for frame in decode_frames(source, stream, name):
         jump = step if frame.pts is None else frame.time - origin - time
-        if clock_resets and abs(jump) > _CLOCK_RESET_SECONDS:
+        if is_clock_reset(source, jump):
             origin, jump = origin + jump - step, step
         time += jump
         yield time, frame
@@ -226,4 +225,4 @@ def _upright(frame: av.VideoFrame) -> av.VideoFrame:
     if not frame.rotation:
         return frame
     turned = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(turned), format="rgb24")
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(turned, np.uint8), format="rgb24")

@@ -58,7 +58,7 @@ def plain_text(sample: Sample) -> str:
 
 def _medium_key(medium: object) -> Hashable:
     if medium is None or isinstance(medium, str | os.PathLike):
-        return medium and os.fspath(medium)
+        return None if medium is None else os.fspath(medium)
     return content_hash(medium)
 
 

@@ -107,7 +107,7 @@ class OnnxEngine:
         return [results[index] for index in range(len(rows))]
 
     def _margins(self, items: list[Item]) -> list[float]:
-        feed = {}
+        feed: Arrays = {}
         for stream, encoder in self._encoders.items():
             encoded = iter(self._encode(stream, [item[stream] for item in items if stream in item]))
             absent = {VECTORS: np.zeros((1, encoder.get_outputs()[0].shape[-1]), np.float32)}

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-import librosa
+import librosa.filters
 import numpy as np
 
 from deadpan.encoders.sound import SoundPreparer

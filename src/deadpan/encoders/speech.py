@@ -96,8 +96,9 @@ def _without_onednn() -> Iterator[None]:
     import torch
 
     with _ONEDNN_SWITCH:
-        was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+        onednn: Any = torch.backends.mkldnn
+        was_enabled, onednn.enabled = onednn.enabled, False
         try:
             yield
         finally:
-            torch.backends.mkldnn.enabled = was_enabled
+            onednn.enabled = was_enabled

@@ -65,7 +65,7 @@ def write_report(detector: Detector, evaluation: Evaluation, path: PathLike) -> 
 
 
 def _address(figure: Figure | None) -> str | None:
-    return figure and inline.data_address(png_bytes(figure), "image/png")
+    return inline.data_address(png_bytes(figure), "image/png") if figure else None
 
 
 def _show(evaluation: Evaluation, row: int) -> ShownError:

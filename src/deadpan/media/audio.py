@@ -13,7 +13,13 @@ import numpy as np
 import soxr
 
 from deadpan.errors import InputError, warn
-from deadpan.media.container import audio_stream, decode_frames, open_container, start_time
+from deadpan.media.container import (
+    audio_stream,
+    decode_frames,
+    is_clock_reset,
+    open_container,
+    start_time,
+)
 from deadpan.media.probe import LengthCheck, check_clip_length, check_recording_length, probe
 from deadpan.media.source import is_file_source, source_name
 from deadpan.sample import AudioSource, MediaFile, Sample
@@ -26,7 +32,6 @@ _PIECE_SECONDS = 0.5
 # A gap in the timestamps is silence if it is longer than jitter and, in a broadcast stream,
 # whose clock may be reset, not so long as to be such a reset.
 _JITTER_SECONDS = 0.1
-_CLOCK_RESET_SECONDS = 10.0
 
 
 def load_audio(source: AudioSource, rate: int) -> np.ndarray:
@@ -94,11 +99,10 @@ def _decode(source: MediaFile, check_length: LengthCheck, fill_gaps: bool) -> It
         stream = audio_stream(container)
         if stream is None:
             raise InputError(f"{name} has no sound track; give a file with sound")
-        clock_resets = container.format.flags & av.format.Flags.ts_discont.value
         origin, elapsed = start_time(container), 0.0
         for time, sound, rate in _mono(decode_frames(container, stream, name), name):
             gap = time - origin - elapsed if fill_gaps and time is not None else 0.0
-            if clock_resets and abs(gap) > _CLOCK_RESET_SECONDS:
+            if is_clock_reset(container, gap):
                 origin, gap = origin + gap, 0.0
             missing = round(gap * rate) if gap > _JITTER_SECONDS else 0
             elapsed += (missing + len(sound)) / rate

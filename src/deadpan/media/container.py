@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -14,6 +14,7 @@ from deadpan.errors import InputError, warn
 from deadpan.media.source import file_size, open_source, source_name
 from deadpan.sample import MediaFile
 
+_CLOCK_RESET_SECONDS = 10
 # Formats that are lists of other files or addresses, or that draw any text file as a video.
 _REFUSED_FORMATS = frozenset(
     {"concat", "hls", "dash", "imf", "webm_dash_manifest", "image2", "vobsub", "lavfi", "tty"}
@@ -57,6 +58,12 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
 def start_time(container: InputContainer) -> float:
     """The timestamp that a player shows as 0:00, in seconds."""
     return (container.start_time or 0) / av.time_base
+
+
+def is_clock_reset(container: InputContainer, jump: float) -> bool:
+    """Whether a jump in the timestamps, in seconds, is a broadcast's clock starting anew."""
+    may_reset = cast(int, container.format.flags) & av.format.Flags.ts_discont.value
+    return bool(may_reset) and abs(jump) > _CLOCK_RESET_SECONDS
 
 
 def read_packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:

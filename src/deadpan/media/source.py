@@ -61,7 +61,7 @@ def content_hash(source: Any) -> str:
     """SHA-256 of the content. A file hashes alike under any name, and as bytes."""
     if is_file_source(source):
         with open_source(source) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     if isinstance(source, tuple):
         return _digest("sound", *(content_hash(part) for part in source))
     if _is_picture(source):

@@ -61,7 +61,7 @@ def find_architecture(name: str, *, may_import: bool = True) -> type[Model]:
     installed = {point.name: point.value for point in entry_points(group=ENTRY_POINT_GROUP)}
     module, colon, _ = name.partition(":")
     if canonical_name(name) in _BUILT_IN:
-        return resolve_name(f"deadpan.models.{_BUILT_IN[canonical_name(name)]}")  # type: ignore[no-any-return]
+        return resolve_name(f"deadpan.models.{_BUILT_IN[canonical_name(name)]}")
     if name not in installed and not colon:
         raise InputError(f"no architecture {name!r}; choose from {', '.join(architecture_names())}")
     if colon and not may_import and module not in sys.modules:

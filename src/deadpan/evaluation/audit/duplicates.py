@@ -75,7 +75,7 @@ class _Repeats:
 
     def conflicts(self) -> Iterator[Finding]:
         labels = [sample.label for sample in self._samples]
-        copies = {}
+        copies: dict[int, list[int]] = {}
         for first, *others in self._rows_by_key(range(len(labels))).values():
             copies |= {row: [first] for row in others if labels[row] != labels[first]}
         if copies:

@@ -3,7 +3,7 @@
 import io
 import os
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,7 +34,7 @@ _ABSENT = Inspected()
 def inspect_media(samples: Sequence[Sample], decode: bool = True) -> Inspections:
     """Without `decode`, files are only hashed."""
     found = {medium: [_ABSENT] * len(samples) for medium in MEDIA}
-    seen: dict[Hashable, Inspected] = {}
+    seen: dict[tuple[str, object], Inspected] = {}
     jobs = [(m, row) for m in MEDIA for row, sample in enumerate(samples) if sample.has(m)]
     for medium, row in track(jobs, "Reading media"):
         source = getattr(samples[row], medium)

@@ -97,8 +97,10 @@ def plot_edge_weights(log: Log) -> Figure | None:
     for axes, (subspace, lines) in zip(panels, found.items(), strict=True):
         for edge, points in lines.items():
             index = edges.index(edge)
-            style = {"color": f"C{index}", "marker": "os^"[index // 10 % 3], "markersize": 4}
-            axes.plot(*zip(*points, strict=True), label=edge, **style)
+            marker = "os^"[index // 10 % 3]
+            axes.plot(
+                *zip(*points, strict=True), f"C{index % 10}{marker}-", label=edge, markersize=4
+            )
         highest = max(weight for points in lines.values() for _, weight in points)
         axes.set(xlabel="epoch", ylabel="mean weight", ylim=(0, min(1.02, 1.5 * highest + 0.02)))
         axes.set_title(SUBSPACES[subspace], fontsize=10)

@@ -10,6 +10,7 @@ from deadpan.errors import require_extra
 from deadpan.files import PathLike, atomic_file
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -51,13 +52,13 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
 
 def shared_legend(figure: Figure, panels: list[Axes]) -> None:
     """One legend at the foot of the figure, with each name once."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in panels:
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
     figure.legend(
-        entries.values(),
-        entries,
+        list(entries.values()),
+        list(entries),
         loc="outside lower center",
         ncols=min(len(entries), 4),
         frameon=False,

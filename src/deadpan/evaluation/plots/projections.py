@@ -44,5 +44,6 @@ def _scatter(axes: Axes, points: np.ndarray, labels: np.ndarray, marker: str, pr
     for label, colour in enumerate(CLASS_COLOURS):
         if (mine := labels == label).any():
             name = prefix + CLASS_NAMES[label]
-            axes.scatter(*points[mine].T, 16, colour, marker=marker, alpha=0.6, lw=0, label=name)
+            across, up = points[mine].T
+            axes.scatter(across, up, 16, colour, marker=marker, alpha=0.6, lw=0, label=name)
     axes.set(xticks=[], yticks=[])

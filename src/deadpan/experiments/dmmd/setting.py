@@ -35,7 +35,10 @@ _SOUND = {
     "encoders.audio": {"pooling": "statistics", "from_layers": [1, 2, 3, 4, 5, 6]},
     "train": {"epochs": 6, "learning_rate": 2e-3},
 }
-_PAPER_PAIR = {"encoders.image.pooling": "patches", "model": {"width": 768, "heads": 8}}
+_PAPER_PAIR = {
+    "encoders.image.pooling": "patches",
+    "model": {"width": 768, "heads": 8, "dropout": 0.4},
+}
 
 
 def load_setting(
@@ -144,10 +147,7 @@ class Setting:
     def _paper(self, row: Row) -> list[Mapping[str, Any]]:
         if row.reads == "words" or row.architecture in ("image", "hfm"):
             return []  # nothing pretrained is tuned, so the paper's low rate does not suit them
-        return [
-            {"preset": "paper"},
-            *([_PAPER_PAIR, {"model.dropout": 0.4}] * (row.reads == "pair")),
-        ]
+        return [{"preset": "paper"}, _PAPER_PAIR if row.reads == "pair" else {}]
 
     def _reduced(self, row: Row) -> list[Mapping[str, Any]]:
         if row.reads == "words":

@@ -66,7 +66,8 @@ def _percent(
 
 
 def _compare(mine: Sequence[Record], other: str, runs: Runs) -> dict[str, Any]:
-    gain = paired_bootstrap(*(np.array([r["right"] for r in side]) for side in (mine, runs[other])))
+    ours, theirs = (np.array([r["right"] for r in side]) for side in (mine, runs[other]))
+    gain = paired_bootstrap(ours, theirs)
     return {
         "row": other,
         "gain": 100 * gain.mean,

@@ -122,7 +122,7 @@ class DMMD(Model):
             f"ce_{name}": (1.0, functional.cross_entropy(parts[f"logits_{name}"], labels))
             for name in SUBSPACES
         }
-        edge_weights = {}
+        edge_weights: dict[str, Tensor] = {}
         for subspace, graph in self.graphs.items():
             result = graph(parts[subspace], parts["present"], labels)
             strength = options.lambda1 if subspace == "homo" else options.lambda3
