@@ -6,9 +6,20 @@ from pathlib import Path
 import torch
 from post_data import HERE, mix
 
+from deadpan.config import Config
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
+
+
+def build(config: Config, data: Path, output: Path) -> None:
+    if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
+        config = config.changed({"train.precision": "bf16"})  # nearly twice as fast
+    dataset = mix(data, config.seed)
+    train, valid = dataset.splits["train"], dataset.splits["valid"]
+    detector = fit(config, train, valid, source=dataset, finish=lambda done: done.save(output))
+    print(output, detector.manifest.metrics)
+
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -16,15 +27,8 @@ parser.add_argument("--config", type=Path, default=HERE / "post.yaml")
 parser.add_argument("-o", "--output", type=Path, default=BUNDLED_FOLDER / "post")
 arguments = parser.parse_args()
 
-config = build_config(config=arguments.config)
-if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
-    config = config.changed({"train.precision": "bf16"})  # nearly twice as fast
-dataset = mix(arguments.data, config.seed)
-detector = fit(
-    config,
-    dataset.splits["train"],
-    dataset.splits["valid"],
-    source=dataset,
-    finish=lambda trained: trained.save(arguments.output),
-)
-print(detector.manifest.metrics)
+student = build_config(config=arguments.config)
+if student.train.teacher and not Path(student.train.teacher).exists():
+    teacher = build_config(config=HERE / "post_teacher.yaml")
+    build(teacher, arguments.data, Path(student.train.teacher))
+build(student, arguments.data, arguments.output)

@@ -12,5 +12,7 @@ train:
   epochs: 2
   learning_rate: 1.0e-3
   encoder_learning_rate: 1.5e-4
-  modality_dropout: 0.15
+  modality_dropout: 0.2
+  teacher: build/post-teacher
+  teacher_weight: 8
   store_half: true

@@ -41,13 +41,13 @@ def model_labelled(name: str) -> list[Sample]:
 
 def mix(data: Path, seed: int) -> Dataset:
     posts, tweets = mmsd2(data).splits, isarcasm(data, "train")
-    raw = [*tweets, *tweets, *rephrasings(tweets), *model_labelled("written_posts.tsv")]
+    raw = 2 * [*tweets, *rephrasings(tweets)] + model_labelled("written_posts.tsv")
 
-    # Half of the raw posts borrow an ordinary picture's tags, whatever their label. Otherwise
-    # having tags would tell the source, and any picture would push a text towards sarcasm.
+    # Raw posts borrow an ordinary picture's tags, whatever their label. Otherwise having tags
+    # would tell the source, and any picture would push a text towards sarcasm.
     draw = random.Random(seed)
     ordinary = [post.tags for post in posts["train"] if not post.label]
-    raw = [s.replace(tags=draw.choice(ordinary)) if draw.random() < 0.5 else s for s in raw]
+    raw = [sample.replace(tags=draw.choice(ordinary)) for sample in raw]
 
     valid = posts["valid"] + isarcasm(data, "valid")
     held_out = {normalise(s.text) for s in valid + posts["test"] + isarcasm(data, "test")}

@@ -14,7 +14,7 @@ from deadpan.files import PathLike
 from deadpan.sample import MODALITIES
 
 # A model sees named streams. Most are a modality; these are a second view of one.
-DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text"}
+DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text", "verdict": "text"}
 STREAMS = (*MODALITIES, *DERIVED_STREAMS)
 
 
@@ -75,6 +75,8 @@ class TrainConfig(Settings):
     modality_dropout: float = Field(0.2, ge=0, lt=1)
     # Streams scaled to zero mean and unit deviation over the training data.
     standardise: tuple[str, ...] = ("audio", "prosody", "video")
+    teacher: str | None = None  # a detector whose probabilities are learned beside the labels
+    teacher_weight: float = Field(4, gt=0)
     patience: int = Field(3, ge=1)
     monitor: Literal["accuracy", "auc", "loss"] = "auc"
     calibration: Literal["platt", "temperature", "none"] = "platt"
@@ -121,6 +123,7 @@ DEFAULTS: dict[str, Any] = {
     "encoders": {
         "text": {"kind": "text", "name": SMALL_TEXT},
         "hashtags": {"kind": "text", "name": SMALL_TEXT},
+        "verdict": {"kind": "verdict", "name": "post"},
         "tags": {"kind": "words", "name": SMALL_TEXT},
         "image": {"kind": "image", "name": VIT},
         "audio": {"kind": "speech", "name": "openai/whisper-base"},

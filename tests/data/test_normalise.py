@@ -13,6 +13,7 @@ from deadpan.data.normalise import normalise
         ("@Some_Bank thanks!! #blessed", "<user> thanks ! ! # blessed"),
         ("waiting 45 min… https://example.org/a?b=1", "waiting <num> min ... <url> "),
         ("fish &amp; chips :)", " fish & chips  :) emoji_689"),
+        ("@a @b_c so kind of @d", "so kind of <user>"),
         ("“fine”", '" fine "'),
     ],
 )

@@ -25,11 +25,14 @@ def test_streams_add_up_and_an_absent_one_counts_for_nothing():
 
 
 def test_held_out_scores_are_not_flattered_by_noise():
-    noise = np.random.default_rng(0).normal(size=(200, 500)).astype("float32")
-    labels = np.arange(200) % 2
-    model = fitted(Additive, {"text": noise}, labels)
-    assert roc_auc_score(labels, margins(model, text=noise)) > 0.95
-    assert roc_auc_score(labels, model.held_out) < 0.62
+    labels, seen, unseen = np.arange(200) % 2, [], []
+    for seed in range(10):
+        noise = np.random.default_rng(seed).normal(size=(200, 500)).astype("float32")
+        model = fitted(Additive, {"text": noise}, labels)
+        seen.append(roc_auc_score(labels, margins(model, text=noise)))
+        unseen.append(roc_auc_score(labels, model.held_out))
+    assert min(seen) > 0.95
+    assert np.mean(unseen) == pytest.approx(0.5, abs=0.05)
 
 
 def test_recognising_the_speaker_earns_nothing_when_speakers_are_held_out():

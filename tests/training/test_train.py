@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from deadpan.files import cache_folder
 from deadpan.training import loop
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
+from deadpan.training.teacher import imitation
 from tests.support import tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::deadpan.DeadpanWarning")
@@ -204,3 +206,19 @@ def test_the_paper_preset_tunes_both_encoders_on_real_posts(shared_data, monkeyp
     assert moved == {"text": True, "image": True}
     assert detector.log[-1]["step"] == 2
     assert detector.predict(Sample(batch[0].text, batch[0].image)).modalities == ("text", "image")
+
+
+def test_imitation_against_a_hand_worked_value():
+    logits = torch.tensor([[0.0, math.log(3)]])  # a probability of 3/4
+    expected = -(0.25 * math.log(0.75) + 0.75 * math.log(0.25))
+    assert imitation(logits, torch.tensor([0.25])).item() == pytest.approx(expected)
+
+
+def test_a_student_learns_what_only_its_teacher_knows(run, tiny_detector_folder):
+    posts, unseen = tiny.posts(48), tiny.posts(60, seed=5)
+    wrong = [post.replace(label=1 - post.label) for post in posts]
+    settings = {"train.epochs": 15, "train.calibration": "none"}
+    taught = {"train.teacher": str(tiny_detector_folder), "train.teacher_weight": 100}
+    alone, student = run(settings, wrong), run(settings | taught, wrong)
+    assert evaluate(alone, unseen)["auc"] < 0.3 < 0.7 < evaluate(student, unseen)["auc"]
+    assert "teacher" in student.log[0]

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 _URL = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S+|<url>", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w@])@\w+|<user>")
+_ADDRESSEES = re.compile(r"^(?:(?:@\w+|<user>) )+")
 _MMSD_EMOJI = re.compile(r"\bemoji_\d+\b")
 _NUMBER = re.compile(r"<num>|(?<![\w.,])\d+(?:[.,]\d+)*(?!\w)")
 _CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b")
@@ -26,14 +27,15 @@ _INVISIBLE = re.compile(
 
 @lru_cache(maxsize=64)
 def normalise(text: str) -> str:
-    """Lower-case tokens between single spaces; links dropped, names and numbers made generic.
+    """Lower-case tokens between single spaces; names and numbers made generic.
 
+    Links, and the handles that open a reply, are dropped.
     Spacing is discarded whole, because in MMSD it marks where the label's hashtag was cut.
     """
     text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
     text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
     text = " ".join(_URL.sub(" ", text).lower().split())
-    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @ user ", text))
+    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @ user ", _ADDRESSEES.sub("", text)))
     text = _NUMBER.sub(" 5 ", text)
     text = _CLITIC.sub(r"'\1", _LONG_RUN.sub(r"\1\1\1", text))
     return " ".join(_name_emoji(token) for token in _TOKEN.findall(text))

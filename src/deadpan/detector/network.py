@@ -51,10 +51,10 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.get_buffer("_anchor").device
 
-    def forward(self, items: Sequence[Item], targets: Targets | None = None) -> Output | Loss:
-        """The output; or, given targets, the loss, since several GPUs share only `forward`."""
+    def forward(self, items: Sequence[Item], targets: Targets) -> tuple[Loss, Tensor]:
+        """The loss and the logits, since several GPUs share only `forward`."""
         output = self.output(self.features(items))
-        return output if targets is None else self.model.loss(output, targets)
+        return self.model.loss(output, targets), output.logits
 
     def output(self, features: Features) -> Output:
         scaled = {stream: scaler(features[stream]) for stream, scaler in self.scalers.items()}

@@ -44,6 +44,8 @@ class TorchEngine:
         config, target = manifest.config, choose_device(device)
         architecture = find_architecture(config.architecture, may_import=False)
         weights, preparers = read_weights(folder), restore_preparers(manifest)
+        for preparer in preparers.values():
+            preparer.restore(folder)
         with torch.random.fork_rng(devices=[]):
             network = Network(config, preparers, architecture)
         network.load_trained(weights)
@@ -75,6 +77,8 @@ class TorchEngine:
     def save(self, folder: Path) -> None:
         weights = {name: _narrowest(value) for name, value in self.weights.items()}
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        for preparer in self.preparers.values():
+            preparer.store(folder)
 
 
 @torch.inference_mode()

@@ -75,6 +75,12 @@ class Preparer(ABC):
     def export_files(self, folder: Path) -> None:  # noqa: B027
         """Write what a portable preparer needs in place of the hub."""
 
+    def store(self, folder: Path) -> None:  # noqa: B027
+        """Write files that are too large for `state` into a detector's folder."""
+
+    def restore(self, folder: Path) -> None:  # noqa: B027
+        """Find what `store` wrote."""
+
     def signature(self) -> str:
         """Equal only for preparers that give equal arrays."""
         settings = self.config.model_dump(exclude_defaults=True)

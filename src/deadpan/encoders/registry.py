@@ -8,19 +8,20 @@ from deadpan.encoders.base import Preparer
 from deadpan.errors import InputError
 from deadpan.sample import MODALITIES
 
-# kind: (its Preparer in this package, the modalities that it can read)
+# kind: (its Preparer, imported on use, the modalities that it can read)
 KINDS = {
-    "text": ("text:TextPreparer", ("text", "tags")),
-    "words": ("words:WordsPreparer", ("text", "tags")),
-    "glove": ("glove:GlovePreparer", ("text", "tags")),
-    "image": ("image:ImagePreparer", ("image",)),
-    "acoustic": ("acoustic:AcousticPreparer", ("audio",)),
-    "prosody": ("prosody:ProsodyPreparer", ("audio",)),
-    "speech": ("speech:SpeechPreparer", ("audio",)),
-    "video": ("video:VideoPreparer", ("video",)),
-    "turns": ("context:TurnsPreparer", ("context",)),
-    "speaker": ("speaker:SpeakerPreparer", ("speaker",)),
-    "digest": ("digest:DigestPreparer", MODALITIES),
+    "text": ("encoders.text:TextPreparer", ("text", "tags")),
+    "words": ("encoders.words:WordsPreparer", ("text", "tags")),
+    "glove": ("encoders.glove:GlovePreparer", ("text", "tags")),
+    "image": ("encoders.image:ImagePreparer", ("image",)),
+    "acoustic": ("encoders.acoustic:AcousticPreparer", ("audio",)),
+    "prosody": ("encoders.prosody:ProsodyPreparer", ("audio",)),
+    "speech": ("encoders.speech:SpeechPreparer", ("audio",)),
+    "video": ("encoders.video:VideoPreparer", ("video",)),
+    "turns": ("encoders.context:TurnsPreparer", ("context",)),
+    "speaker": ("encoders.speaker:SpeakerPreparer", ("speaker",)),
+    "verdict": ("detector.verdict:VerdictPreparer", ("text",)),
+    "digest": ("encoders.digest:DigestPreparer", MODALITIES),
 }
 
 
@@ -31,7 +32,5 @@ def build_preparer(stream: str, config: EncoderConfig, folder: Path | None = Non
             f"setting encoders.{stream}.kind: {config.kind!r} cannot read {stream}; "
             f"choose from {', '.join(fitting)}"
         )
-    preparer: Preparer = resolve_name(f"deadpan.encoders.{KINDS[config.kind][0]}")(
-        stream, config, folder
-    )
+    preparer: Preparer = resolve_name(f"deadpan.{KINDS[config.kind][0]}")(stream, config, folder)
     return preparer

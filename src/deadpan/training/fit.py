@@ -36,6 +36,7 @@ from deadpan.training.examples import Examples
 from deadpan.training.loop import Loop, margins_of
 from deadpan.training.memo import Memo
 from deadpan.training.tagging import fit_tagger
+from deadpan.training.teacher import ask_teacher
 
 _LIBRARIES = ("deadpan", "torch", "transformers", "tokenizers", "numpy", "scikit-learn")
 
@@ -82,9 +83,16 @@ def fit(
             warn(f"{empty:,} training samples have none of {', '.join(sorted(used))}")
         media = {"image", "audio", "video"} & (used | ({"video"} if "audio" in used else set()))
         hashes = memo.once("hash", media, lambda: [fingerprint(p, media) for p in (train, valid)])
-        run = [config.model_dump(), *hashes]
+        run, taught = [config.model_dump(), *hashes], None
+        if config.train.teacher:
+            teacher = Detector.load(config.train.teacher, device=device)
+            run.append(teacher.fingerprint)
+            with accelerator.main_process_first():
+                taught = ask_teacher(teacher, train, accelerator)
         checkpoint = Checkpoint(digest([*run, accelerator.num_processes]))
-        margins, log = _learn(config, network, training, validation, accelerator, checkpoint)
+        margins, log = _learn(
+            config, network, training, validation, accelerator, checkpoint, taught
+        )
         tagger = config.tagger and fit_tagger(
             config.tagger, train, valid, source.locate, accelerator.device
         )
@@ -151,18 +159,21 @@ def _learn(
     valid: Examples,
     accelerator: Accelerator,
     checkpoint: Checkpoint,
+    taught: torch.Tensor | None,
 ) -> tuple[np.ndarray | None, list[dict[str, Any]]]:
     """Fit `network`. Returns the log, after held-out log-odds to calibrate on, if there are any."""
     margins, log = None, []
     if isinstance(network.model, FittedModel):
         if not all(encoder.frozen for encoder in network.encoders.values()):
             raise InputError(f"{config.architecture} needs frozen encoders; set tune=none")
+        if taught is not None:
+            raise InputError(f"{config.architecture} is solved in one go, and takes no teacher")
         held_out = network.model.fit(_mean_vectors(network, train), train.targets, config.seed)
         network.to(accelerator.device)
         margins = None if held_out is None or len(valid) else held_out.cpu().numpy()
     else:
         _fit_scalers(network, train)
-        state = Loop(config, network, train, valid, accelerator, checkpoint).run()
+        state = Loop(config, network, train, valid, accelerator, checkpoint, taught).run()
         margins, log = np.array(state.best_margins) if len(valid) else None, state.log
     if config.train.store_half:
         for weight in network.trained_weights().values():

@@ -32,6 +32,7 @@ from deadpan.training.checkpoint import (
 )
 from deadpan.training.devices import quickest_attention
 from deadpan.training.examples import Examples, drop_modalities
+from deadpan.training.teacher import imitation
 
 
 class Loop:
@@ -43,7 +44,10 @@ class Loop:
         valid: Examples,
         accelerator: Accelerator,
         checkpoint: Checkpoint,
+        taught: torch.Tensor | None = None,
     ) -> None:
+        """`taught` holds a teacher's probability for each training sample."""
+        self.taught = taught
         self.settings, self.seed = config.train, config.seed
         self.network, self.train, self.valid = network, train, valid
         self.accelerator, self.checkpoint = accelerator, checkpoint
@@ -107,7 +111,10 @@ class Loop:
 
         self.optimiser.zero_grad()
         with quickest_attention(accelerator):
-            loss = self.wrapped(items, targets)
+            loss, logits = self.wrapped(items, targets)
+        if self.taught is not None:
+            loss.terms["teacher"] = imitation(logits, self.taught[rows])
+            loss.total = loss.total + settings.teacher_weight * loss.terms["teacher"]
         if not loss.total.isfinite():
             raise DeadpanError(
                 f"the loss is not a number at step {self.state.step + 1}; lower train.learning_rate"

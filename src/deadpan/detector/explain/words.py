@@ -69,5 +69,5 @@ def _count_read(probe: Probe, words: Sequence[str]) -> int:
 
 
 def _prepare(probe: Probe, words: Sequence[str]) -> Arrays:
-    preparer = probe.preparers.get("text") or probe.preparers["hashtags"]
-    return preparer.prepare(Sample(" ".join(words)))
+    stream = next(name for name in ("text", "verdict", "hashtags") if name in probe.preparers)
+    return probe.preparers[stream].prepare(Sample(" ".join(words)))

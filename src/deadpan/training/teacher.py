@@ -1,0 +1,40 @@
+"""Learning from another detector's probabilities as well as from the labels."""
+
+from collections.abc import Sequence
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.nn import functional
+
+from deadpan.data.fingerprint import fingerprint
+from deadpan.detector.detector import Detector
+from deadpan.progress import progress
+from deadpan.sample import Sample
+from deadpan.training.devices import quickest_attention
+from deadpan.training.runs import Record, RunStore
+
+
+def ask_teacher(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator) -> Tensor:
+    """Its probability for each sample, or the label where it can read nothing. Cached."""
+
+    def ask() -> Record:
+        found = []
+        with (
+            progress("Asking the teacher", len(samples)) as advance,
+            accelerator.autocast(),
+            quickest_attention(accelerator),
+        ):
+            for sample, verdict in zip(samples, teacher.try_many(samples), strict=True):
+                found.append(getattr(verdict, "probability", sample.label))
+                advance(1)
+        return {"probabilities": found}
+
+    key = [teacher.fingerprint, fingerprint(samples, {"image", "audio", "video"})]
+    return torch.tensor(RunStore("teacher").get_or_run(key, ask)["probabilities"]).float()
+
+
+def imitation(logits: Tensor, probabilities: Tensor) -> Tensor:
+    """Cross-entropy against the teacher's probabilities of sarcasm."""
+    margins = (logits[:, 1] - logits[:, 0]).float()
+    return functional.binary_cross_entropy_with_logits(margins, probabilities.to(margins.device))
