@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from deadpan.data.fingerprint import fingerprint
 from deadpan.data.splits import with_splits
 from deadpan.detector.auto import Detectors
 from deadpan.detector.detector import Detector
-from deadpan.errors import InputError, warn
+from deadpan.errors import DeadpanWarning, InputError, warn
 from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics
 from deadpan.progress import note, track
 from deadpan.sample import Sample
@@ -102,6 +103,13 @@ def evaluate(
     if errors:
         warn(f"{len(errors):,} of {len(samples):,} rows are left out; the first is {errors[0]}")
     return Evaluation(scored, np.array(probabilities), first.threshold, dataset.name, split, errors)
+
+
+def evaluate_after_training(detector: Detector, dataset: Dataset) -> Evaluation:
+    """On the test split. The modalities were chosen for the run, so unread ones draw no warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*this detector cannot use", DeadpanWarning)
+        return evaluate(detector, dataset, "test")
 
 
 def _choose_split(

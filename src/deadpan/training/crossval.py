@@ -1,6 +1,5 @@
 """Cross-validation: a fresh detector for each fold, scored on the rows that it did not see."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +11,8 @@ from deadpan.config import Config, modality_of
 from deadpan.data.dataset import Dataset
 from deadpan.data.folds import Fold, make_folds
 from deadpan.data.splits import hold_out
-from deadpan.errors import DeadpanWarning, InputError, warn
-from deadpan.evaluation.evaluate import Evaluation, evaluate
+from deadpan.errors import InputError, warn
+from deadpan.evaluation.evaluate import Evaluation, evaluate_after_training
 from deadpan.evaluation.metrics import Metrics
 from deadpan.models.base import FittedModel
 from deadpan.models.registry import find_architecture
@@ -106,10 +105,7 @@ def _run(
     if not issubclass(find_architecture(config.architecture), FittedModel):
         train, valid = _inner_split(fold.train, unit, config.seed)
     detector = fit(config, train, valid, source=dataset, device=device)
-    with warnings.catch_warnings():
-        # The modalities were chosen for the whole run; no fold need say what it leaves unread.
-        warnings.filterwarnings("ignore", ".*this detector cannot use", DeadpanWarning)
-        result = evaluate(detector, replace(dataset, splits={"test": fold.test}), "test")
+    result = evaluate_after_training(detector, replace(dataset, splits={"test": fold.test}))
     return replace(result, split=fold.name)
 
 

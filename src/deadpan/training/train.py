@@ -12,7 +12,7 @@ from deadpan.detector.card import write_card
 from deadpan.detector.detector import Detector
 from deadpan.errors import warn
 from deadpan.evaluation.audit import quick_warnings
-from deadpan.evaluation.evaluate import evaluate
+from deadpan.evaluation.evaluate import evaluate_after_training
 from deadpan.files import PathLike, check_replaceable
 from deadpan.training.checks import check_samples
 from deadpan.training.configure import ConfigSource, build_config, choose_modalities
@@ -55,7 +55,7 @@ def train(
         warn(message)
 
     def finish(detector: Detector) -> None:
-        result = evaluate(detector, dataset, "test")
+        result = evaluate_after_training(detector, dataset)
         detector.manifest.metrics["test"] = result.metrics
         detector.manifest.data.sizes["test"] = len(result.samples)
         detector.card = write_card(detector.manifest)

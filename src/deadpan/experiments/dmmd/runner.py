@@ -11,7 +11,7 @@ from deadpan.data.fingerprint import fingerprint
 from deadpan.detector.detector import Detector
 from deadpan.encoders.base import digest
 from deadpan.errors import InputError
-from deadpan.evaluation.evaluate import evaluate
+from deadpan.evaluation.evaluate import evaluate_after_training
 from deadpan.evaluation.subspaces import read_subspaces
 from deadpan.experiments.dmmd import estimate
 from deadpan.experiments.dmmd.rows import Row
@@ -83,7 +83,7 @@ class Runner:
         splits, started = self.dataset.splits, time.monotonic()
 
         def finish(detector: Detector) -> None:
-            result = evaluate(detector, self.dataset, "test")
+            result = evaluate_after_training(detector, self.dataset)
             if result.errors:  # or the rows would be compared on different posts
                 raise InputError(result.errors[0])
             right = (result.probabilities >= result.threshold) == result.labels

@@ -1,0 +1,95 @@
+"""The detectors that ship, through the commands that a user types."""
+
+import csv
+import io
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from deadpan import DeadpanWarning, Detector, evaluate
+from deadpan.cli.main import main
+from deadpan.data.dataset import load_dataset
+from deadpan.detector.storage import BUNDLED_FOLDER
+from tests.support.episodes import house_lines
+
+pytestmark = pytest.mark.real
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def post():
+    return Detector.load()
+
+
+@pytest.fixture(scope="module")
+def dialogue():
+    return Detector.load("dialogue")
+
+
+@pytest.mark.parametrize(("name", "megabytes"), [("post", 30), ("dialogue", 10)])
+def test_size(name, megabytes):
+    files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
+    assert 0 < sum(path.stat().st_size for path in files) <= megabytes * 1e6
+
+
+def test_the_demo_table(capsys):
+    assert main(["score", str(ROOT / "examples" / "posts.csv")]) == 0
+    rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert {row["sarcasm_predicted"] for row in rows} == {"0", "1"}
+
+
+def test_a_picture_changes_the_probability(post):
+    alone = post.predict("what a gorgeous day")
+    shown = post.predict("what a gorgeous day", image=ROOT / "examples" / "storm.jpg")
+    assert (shown.modalities, len(shown.tags)) == (("text", "image"), 5)
+    assert abs(shown.probability - alone.probability) > 0.01
+
+
+@pytest.mark.parametrize("kind", ["sincere praise", "plain complaint", "plain sarcasm"])
+def test_model_labelled_sentences(post, kind):
+    sentences = load_dataset(ROOT / "recipes" / "behaviour.tsv").samples
+    chosen = [sentence for sentence in sentences if sentence.extra["kind"] == kind]
+    assert evaluate(post, chosen)["accuracy"] >= 0.8
+
+
+def test_a_handle_a_link_and_spacing_change_nothing(post):
+    forms = ["Oh good, rain", "@sam_k Oh good, rain https://example.org/1", " Oh  good,\nrain "]
+    assert len({round(verdict.probability, 5) for verdict in post.predict_many(forms)}) == 1
+
+
+def test_another_language_draws_a_warning(post):
+    with pytest.warns(DeadpanWarning, match="English"):
+        post.predict("Das ist ja wirklich wieder ein ganz toller Tag, und der Zug ist nicht da")
+
+
+def test_post_on_a_sample_of_its_validation_data(post, shared_data):
+    posts = load_dataset(f"mmsd2:{shared_data / 'mmsd'}").splits["valid"]
+    sample = [each.replace(image=None) for each in random.Random(0).sample(posts, 500)]
+    assert evaluate(post, sample)["auc"] > 0.82
+
+
+def test_dialogue_uses_sound_and_context_but_no_frames(dialogue, shared_data):
+    line = house_lines(shared_data)[0]
+    verdicts = [
+        dialogue.predict(line.text),
+        dialogue.predict(line.text, video=line.clip),
+        dialogue.predict(line.text, video=line.clip, context=["I have to get you a gift."]),
+    ]
+    assert verdicts[-1].modalities == ("text", "audio", "context")
+    assert len({round(verdict.probability, 4) for verdict in verdicts}) == 3
+
+
+def test_a_clip_alone_selects_dialogue_and_is_transcribed(shared_data, capsys):
+    assert main(["predict", "--video", str(house_lines(shared_data)[0].clip), "--json"]) == 0
+    verdict = json.loads(capsys.readouterr().out)
+    assert "gift" in verdict["transcript"] and verdict["modalities"] == ["text", "audio"]
+
+
+def test_a_saved_copy_of_dialogue_is_whole(dialogue, tmp_path):
+    copy = Detector.load(dialogue.save(tmp_path / "copy"))
+    assert (tmp_path / "copy" / "verdict" / "model.safetensors").is_file()
+    assert copy.predict("Oh good").probability == pytest.approx(
+        dialogue.predict("Oh good").probability
+    )
