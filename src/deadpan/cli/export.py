@@ -46,7 +46,6 @@ def command(
     else:
         print(
             f"Wrote {output} ({precision}). On {gaps['samples']} samples its probabilities differ "
-            f"from the original's by {gaps['mean_gap']:.4f} on average "
-            f"and {gaps['largest_gap']:.4f} "
-            f"at most. Use it with --model {output}"
+            f"from the original's by {gaps['mean_gap']:.4f} on average and "
+            f"{gaps['largest_gap']:.4f} at most. Use it with --model {output}"
         )

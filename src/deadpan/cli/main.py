@@ -1,5 +1,6 @@
 """The `deadpan` command: finds the subcommand, and turns errors into one line and a status."""
 
+import io
 import os
 import sys
 import warnings
@@ -97,4 +98,7 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A user's text may not fit the locale's encoding, as in a pipe on Windows.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(main(sys.argv[1:]))

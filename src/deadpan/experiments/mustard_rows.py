@@ -102,8 +102,12 @@ _DMMD = {
 def _later(
     name: str, architecture: str, features: str, about: str, settings: Mapping[str, Any] = {}
 ) -> list[Row]:
-    streams, seeded = _streams(features), architecture == "dmmd"
-    return [Row(name, p, architecture, streams, settings, None, about, seeded) for p in PROTOCOLS]
+    # DMMD starts from random weights, and the dependent protocol's inner folds are drawn at random.
+    seeded = {DEPENDENT: True, INDEPENDENT: architecture == "dmmd"}
+    streams = _streams(features)
+    return [
+        Row(name, p, architecture, streams, settings, None, about, seeded[p]) for p in PROTOCOLS
+    ]
 
 
 COMPARISON = (
