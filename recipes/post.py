@@ -28,7 +28,9 @@ parser.add_argument("-o", "--output", type=Path, default=BUNDLED_FOLDER / "post"
 arguments = parser.parse_args()
 
 student = build_config(config=arguments.config)
-if student.train.teacher and not Path(student.train.teacher).exists():
-    teacher = build_config(config=HERE / "post_teacher.yaml")
-    build(teacher, arguments.data, Path(student.train.teacher))
+for folder in map(Path, student.train.teachers):
+    if not folder.exists():
+        build(
+            build_config(config=HERE / "teachers" / f"{folder.name}.yaml"), arguments.data, folder
+        )
 build(student, arguments.data, arguments.output)

@@ -53,7 +53,7 @@ class EncoderConfig(Settings):
     pooling: Literal[
         "none", "words", "patches", "mean", "cls", "cls_mean", "cls_last4", "pooler", "statistics"
     ] = "none"
-    normaliser: Literal["v1", "spacing"] = "v1"
+    normaliser: Literal["v1", "v1-codes", "spacing"] = "v1"
     max_tokens: int = Field(128, ge=4)
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
     image_size: int | None = Field(None, ge=16)
@@ -75,7 +75,7 @@ class TrainConfig(Settings):
     modality_dropout: float = Field(0.2, ge=0, lt=1)
     # Streams scaled to zero mean and unit deviation over the training data.
     standardise: tuple[str, ...] = ("audio", "prosody", "video")
-    teacher: str | None = None  # a detector whose probabilities are learned beside the labels
+    teachers: tuple[str, ...] = ()  # detectors whose mean log-odds are learned beside the labels
     teacher_weight: float = Field(4, gt=0)
     patience: int = Field(3, ge=1)
     monitor: Literal["accuracy", "auc", "loss"] = "auc"

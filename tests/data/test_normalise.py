@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deadpan.data.normalise import normalise
+from deadpan.data.normalise import NORMALISERS, normalise
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,10 @@ from deadpan.data.normalise import normalise
 )
 def test_raw_and_tokenised_text_meet(raw, tokenised):
     assert normalise(raw) == normalise(tokenised)
+
+
+def test_emoji_codes_can_be_kept_without_the_leaks():
+    assert NORMALISERS["v1-codes"](" yay  emoji_689 <num> ") == "yay emoji_689 5"
 
 
 def test_version_one_is_frozen():

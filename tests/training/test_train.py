@@ -218,7 +218,7 @@ def test_a_student_learns_what_only_its_teacher_knows(run, tiny_detector_folder)
     posts, unseen = tiny.posts(48), tiny.posts(60, seed=5)
     wrong = [post.replace(label=1 - post.label) for post in posts]
     settings = {"train.epochs": 15, "train.calibration": "none"}
-    taught = {"train.teacher": str(tiny_detector_folder), "train.teacher_weight": 100}
+    taught = {"train.teachers": [str(tiny_detector_folder)], "train.teacher_weight": 100}
     alone, student = run(settings, wrong), run(settings | taught, wrong)
     assert evaluate(alone, unseen)["auc"] < 0.3 < 0.7 < evaluate(student, unseen)["auc"]
     assert "teacher" in student.log[0]

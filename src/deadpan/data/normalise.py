@@ -8,7 +8,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 _URL = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S+|<url>", re.IGNORECASE)
 _MENTION = re.compile(r"(?<![\w@])@\w+|<user>")
@@ -26,7 +26,7 @@ _INVISIBLE = re.compile(
 
 
 @lru_cache(maxsize=64)
-def normalise(text: str) -> str:
+def normalise(text: str, keep_emoji_codes: bool = False) -> str:
     """Lower-case tokens between single spaces; names and numbers made generic.
 
     Links, and the handles that open a reply, are dropped.
@@ -35,7 +35,9 @@ def normalise(text: str) -> str:
     text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
     text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
     text = " ".join(_URL.sub(" ", text).lower().split())
-    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @ user ", _ADDRESSEES.sub("", text)))
+    text = _MENTION.sub(" @ user ", _ADDRESSEES.sub("", text))
+    if not keep_emoji_codes:  # nobody published which emoji each stands for
+        text = _MMSD_EMOJI.sub(" ", text)
     text = _NUMBER.sub(" 5 ", text)
     text = _CLITIC.sub(r"'\1", _LONG_RUN.sub(r"\1\1\1", text))
     return " ".join(_name_emoji(token) for token in _TOKEN.findall(text))
@@ -53,4 +55,8 @@ def collapse_spacing(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
 
 
-NORMALISERS: dict[str, Callable[[str], str]] = {"v1": normalise, "spacing": collapse_spacing}
+NORMALISERS: dict[str, Callable[[str], str]] = {
+    "v1": normalise,
+    "v1-codes": partial(normalise, keep_emoji_codes=True),
+    "spacing": collapse_spacing,
+}

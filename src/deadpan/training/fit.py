@@ -36,7 +36,7 @@ from deadpan.training.examples import Examples
 from deadpan.training.loop import Loop, margins_of
 from deadpan.training.memo import Memo
 from deadpan.training.tagging import fit_tagger
-from deadpan.training.teacher import ask_teacher
+from deadpan.training.teacher import ask_teachers
 
 _LIBRARIES = ("deadpan", "torch", "transformers", "tokenizers", "numpy", "scikit-learn")
 
@@ -84,11 +84,10 @@ def fit(
         media = {"image", "audio", "video"} & (used | ({"video"} if "audio" in used else set()))
         hashes = memo.once("hash", media, lambda: [fingerprint(p, media) for p in (train, valid)])
         run, taught = [config.model_dump(), *hashes], None
-        if config.train.teacher:
-            teacher = Detector.load(config.train.teacher, device=device)
-            run.append(teacher.fingerprint)
+        if config.train.teachers:
             with accelerator.main_process_first():
-                taught = ask_teacher(teacher, train, accelerator)
+                taught = ask_teachers(config.train.teachers, train, accelerator)
+            run.append(taught.tolist())
         checkpoint = Checkpoint(digest([*run, accelerator.num_processes]))
         margins, log = _learn(
             config, network, training, validation, accelerator, checkpoint, taught

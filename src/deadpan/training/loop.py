@@ -46,7 +46,7 @@ class Loop:
         checkpoint: Checkpoint,
         taught: torch.Tensor | None = None,
     ) -> None:
-        """`taught` holds a teacher's probability for each training sample."""
+        """`taught` holds the teachers' probability for each training sample."""
         self.taught = taught
         self.settings, self.seed = config.train, config.seed
         self.network, self.train, self.valid = network, train, valid

@@ -1,4 +1,4 @@
-"""Learning from another detector's probabilities as well as from the labels."""
+"""Learning from other detectors' probabilities as well as from the labels."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,16 @@ from deadpan.training.devices import quickest_attention
 from deadpan.training.runs import Record, RunStore
 
 
-def ask_teacher(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator) -> Tensor:
+def ask_teachers(
+    names: Sequence[str], samples: Sequence[Sample], accelerator: Accelerator
+) -> Tensor:
+    """For each sample, the probability that the mean of their log-odds gives."""
+    teachers = (Detector.load(name, device=str(accelerator.device)) for name in names)
+    answers = torch.stack([_ask(teacher, samples, accelerator) for teacher in teachers])
+    return answers.logit(eps=1e-4).mean(dim=0).sigmoid()
+
+
+def _ask(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator) -> Tensor:
     """Its probability for each sample, or the label where it can read nothing. Cached."""
 
     def ask() -> Record:

@@ -25,6 +25,7 @@ _EVERY_RUN = {
     "train": {"modality_dropout": 0, "calibration": "none"},
     "model": {"edge_rule": "learned"},  # the closest reading of the paper
 }
+_EMOJI = {"encoders.text.normaliser": "v1-codes"}  # a word table can learn MMSD's codes for them
 _WORD_MODELS = {"train": {"epochs": 2, "batch_size": 64, "learning_rate": 2e-3}}
 _NARROW = {"width": 32, "heads": 2}
 _FROZEN = {
@@ -134,6 +135,8 @@ class Setting:
     def config(self, row: Row) -> Config:
         assert row.architecture is not None
         layers = self._paper(row) if self.full_size else self._reduced(row)
+        if row.reads == "words" or row.architecture == "hfm":
+            layers.append(_EMOJI)
         if row.reads == "pair":
             layers.append({"modalities": ["text", self.partner]})
         values: dict[str, Any] = {}

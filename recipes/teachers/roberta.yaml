@@ -1,4 +1,4 @@
-# The larger model that the `post` detector learns from. It is not shipped.
+# A teacher of the `post` detector, and the best one on raw tweets. It is not shipped.
 architecture: dmmd
 modalities: [text, tags]
 encoders:
