@@ -32,7 +32,7 @@ class Additive(VectorModel):
                 "pooling": "mean",
                 "normaliser": "spacing",
             },
-            "audio": {"pooling": "statistics", "layers": 4, "from_layers": [2, 3, 4]},
+            "audio": {"pooling": "statistics", "from_layers": [1, 2, 3, 4, 5, 6]},
         },
         "train": {"calibration": "temperature"},
     }
