@@ -34,15 +34,13 @@ def across_shows(dataset: Dataset, settings: dict) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument(
-        "--compare", nargs="+", metavar="A,B", help="only score these sets of modalities"
-    )
+    parser.add_argument("--compare", action="store_true", help="only score each stream alone")
     arguments = parser.parse_args()
     dataset = lines_with_sound(arguments.data)
-    for modalities in arguments.compare or ():
-        shows = across_shows(dataset, {"modalities": modalities})
-        print(modalities, {show: round(fold["auc"], 3) for show, fold in shows.items()}, flush=True)
     if arguments.compare:
+        for stream in ("text", "verdict", "audio", "prosody", "context"):
+            shows = across_shows(dataset, {"modalities": stream, "model.shares": None})
+            print(stream, {show: round(fold["auc"], 3) for show, fold in shows.items()}, flush=True)
         return
 
     detector = fit(build_config(config=HERE / "dialogue.yaml"), dataset.samples, source=dataset)

@@ -114,6 +114,7 @@ def measure(detector: Detector, data: Path, split: str) -> dict:
     return {
         "mmsd2": benchmark(detector, data, split),
         "raw": raw_tweets(detector, data, split),
+        "raw_valid": raw_tweets(detector, data, "valid"),
         "pictures": pictures(detector, data),
         "ordinary": ordinary_pictures(detector, data, split),
         "behaviour": behaviour(detector),

@@ -56,3 +56,10 @@ def test_a_handful_of_rows_with_one_label_for_each_speaker(count):
     arrays, labels = two_views(count)
     model = fitted(Additive, arrays, labels, None, labels, validate_by="speaker")
     assert np.isfinite(margins(model, **arrays)).all()
+
+
+def test_given_shares_set_the_spread_of_each_streams_score():
+    arrays, labels = two_views(600)
+    model = fitted(Additive, arrays, labels, penalty=1, shares={"text": 1, "audio": 0.25})
+    text, audio = (margins(model, [absent], **arrays) for absent in ("audio", "text"))
+    assert audio.std() / text.std() == pytest.approx(0.25, abs=0.01)

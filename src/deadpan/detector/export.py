@@ -58,7 +58,7 @@ def export(
         if not np.abs(gaps).max() < _TOLERANCE:
             raise DeadpanError("the ONNX graphs do not match this detector; use it as it is")
         if precision == "int8":
-            quantise_graphs(engine, draft)
+            quantise_graphs(engine, [*examples, *probe_samples(16, tag_words, True)], draft)
             manifest = manifest.model_copy(update={"precision": "int8"})
         exported = _margins(_open(draft, manifest), samples)
         if precision == "int8":

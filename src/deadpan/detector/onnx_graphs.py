@@ -92,25 +92,17 @@ def _write(module: nn.Module, inputs: dict[str, Tensor], file: Path) -> None:
     program.save(file, external_data=False)
 
 
-def quantise_graphs(engine: TorchEngine, folder: Path) -> None:
-    import onnx
-    from onnxruntime.quantization import QuantType, quantize_dynamic
+def quantise_graphs(engine: TorchEngine, samples: Sequence[Sample], folder: Path) -> None:
+    """`samples` show which channels run large."""
+    from deadpan.detector.onnx_int8 import quantise
 
-    heavy = [s for s, preparer in engine.preparers.items() if preparer.config.kind in HEAVY_KINDS]
-    for name in heavy + ([TAGGER_GRAPH] if engine.config.tagger else []):
-        file = folder / f"{name}.onnx"
-        graph = onnx.load(file)
-        del graph.graph.value_info[:]  # the quantiser's own inference disputes these shapes
+    heavy = {s: p for s, p in engine.preparers.items() if p.config.kind in HEAVY_KINDS}
+    if engine.config.tagger:
+        heavy[TAGGER_GRAPH] = engine.tagger_preparer
+    for name, preparer in heavy.items():
+        feeds = [pad([preparer.prepare(s)]) for s in samples if preparer.identify(s) is not None]
         with _quiet():
-            quantize_dynamic(
-                graph,
-                file,
-                op_types_to_quantize=["MatMul"],
-                per_channel=True,
-                reduce_range=True,  # without VNNI, full 8-bit weights overflow
-                weight_type=QuantType.QInt8,
-                extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-            )
+            quantise(folder / f"{name}.onnx", feeds)
 
 
 @contextmanager

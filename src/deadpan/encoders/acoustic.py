@@ -8,8 +8,9 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-import librosa.filters
+import librosa
 import numpy as np
+from librosa.filters import mel as mel_filter_bank
 
 from deadpan.encoders.sound import SoundPreparer
 
@@ -81,7 +82,7 @@ def _neighbours(frames: np.ndarray) -> Iterator[np.ndarray]:
 
 @cache
 def _mel_filters(highest_hertz: float | None) -> np.ndarray:
-    return librosa.filters.mel(sr=RATE, n_fft=_FFT, n_mels=_MELS, fmax=highest_hertz)
+    return mel_filter_bank(sr=RATE, n_fft=_FFT, n_mels=_MELS, fmax=highest_hertz)
 
 
 def _centroid(magnitudes: np.ndarray) -> np.ndarray:

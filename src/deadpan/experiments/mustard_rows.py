@@ -118,7 +118,7 @@ COMPARISON = (
     *_later("dmmd+video", "dmmd", "T+A+V", "DMMD on T, A and V", _DMMD),
     *_later("T+prosody", "svm", "T+prosody", "SVM on T and prosody"),
     *_later("T+speech", "svm", "T+A", "SVM on T and Whisper", {"encoders.audio": _SPEECH}),
-    *_later("additive", "additive", "T+verdict+A", "RoBERTa, post's verdict and Whisper"),
+    *_later("additive", "additive", "T+verdict+A+context", "RoBERTa, post, Whisper, turns"),
 )
 
 ROWS = (*TABLE_2, *TABLE_3, *TABLE_4, *COMPARISON)

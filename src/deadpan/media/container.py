@@ -62,7 +62,7 @@ def start_time(container: InputContainer) -> float:
 
 def is_clock_reset(container: InputContainer, jump: float) -> bool:
     """Whether a jump in the timestamps, in seconds, is a broadcast's clock starting anew."""
-    may_reset = cast(int, container.format.flags) & av.format.Flags.ts_discont.value
+    may_reset = container.format.flags & cast(int, av.format.Flags.ts_discont.value)
     return bool(may_reset) and abs(jump) > _CLOCK_RESET_SECONDS
 
 
