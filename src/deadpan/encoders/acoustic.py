@@ -21,6 +21,7 @@ _SHORTEST = RATE // 2
 _GUARD_FRAMES = int(0.2 * RATE) // _HOP
 _BACKGROUND_MARGIN = 4
 _FRAMES_AT_ONCE = 256
+_FRAMES_IN_CACHE = 8
 
 
 class AcousticPreparer(SoundPreparer):
@@ -57,12 +58,37 @@ def _voice_mask(magnitudes: np.ndarray) -> np.ndarray:
 def _repeating_part(frames: np.ndarray) -> np.ndarray:
     """Each frame replaced by the median of frames that resemble it."""
     medians = frames.copy()
-    for index, neighbours in enumerate(_neighbours(frames)):
-        if count := len(neighbours):
-            # NumPy sorts short rows with vector instructions; its median is far slower.
-            ordered = np.sort(frames[neighbours], axis=0)
-            medians[index] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
+    neighbours = list(_neighbours(frames))
+    counts = np.array([len(each) for each in neighbours])
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, math.ceil(len(alike) / _FRAMES_IN_CACHE)):
+            medians[rows] = _median(list(frames[np.transpose([neighbours[row] for row in rows])]))
     return medians
+
+
+def _median(arrays: list[np.ndarray]) -> np.ndarray:
+    """Element by element, in place. Whole arrays are compared at once, which beats sorting."""
+    spare = np.empty_like(arrays[0])
+    for low, high in _sorting_network(len(arrays)):
+        np.minimum(arrays[low], arrays[high], out=spare)
+        np.maximum(arrays[low], arrays[high], out=arrays[high])
+        arrays[low], spare = spare, arrays[low]
+    return (arrays[(len(arrays) - 1) // 2] + arrays[len(arrays) // 2]) / 2
+
+
+@cache
+def _sorting_network(count: int) -> list[tuple[int, int]]:
+    """The comparisons of Batcher's odd-even merge sort."""
+    sizes = [2**power for power in range(count.bit_length())]
+    return [
+        (low, low + gap)
+        for run in sizes
+        for gap in reversed([size for size in sizes if size <= run])
+        for start in range(gap % run, count - gap, 2 * gap)
+        for low in range(start, min(start + gap, count - gap))
+        if low // (2 * run) == (low + gap) // (2 * run)
+    ]
 
 
 def _neighbours(frames: np.ndarray) -> Iterator[np.ndarray]:
