@@ -98,6 +98,10 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if sys.argv[1:2] in (["serve"], ["scan"]):
+        # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
+        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(variable, "8")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A user's text may not fit the locale's encoding, as in a pipe on Windows.
         sys.stdout.reconfigure(errors="backslashreplace")
