@@ -22,6 +22,14 @@ def modality_of(stream: str) -> str:
     return DERIVED_STREAMS.get(stream, stream)
 
 
+def added(default: Any, **constraints: Any) -> Any:
+    """A setting that is newer than format 1, and is stored only when it is in use.
+
+    Checkpoints, stored runs and journals are found by a hash of their config, which must not move.
+    """
+    return Field(default, exclude_if=lambda value: value == default, **constraints)
+
+
 class Settings(BaseModel):
     """Frozen, and unknown keys are refused."""
 
@@ -47,14 +55,16 @@ class EncoderConfig(Settings):
     tune: Literal["none", "top", "adapters", "all"] = "none"
     top_layers: int = Field(2, ge=1)
     adapter_rank: int = Field(16, ge=1)
+    adapter_layers: int | None = added(None, ge=1)  # adapt only the top layers
     start_from: str | None = None  # a detector whose tuned encoder this one begins as
     layers: int | None = Field(None, ge=1)  # keep only the first layers
     dropout: float | None = Field(None, ge=0, lt=1)  # None keeps the encoder's own
     pooling: Literal[
         "none", "words", "patches", "mean", "cls", "cls_mean", "cls_last4", "pooler", "statistics"
     ] = "none"
-    normaliser: Literal["v1", "v1-codes", "spacing"] = "v1"
+    normaliser: Literal["v1", "v1-codes", "v2", "v2-marked", "spacing"] = "v1"
     max_tokens: int = Field(128, ge=4)
+    context_tokens: int = added(0, ge=0)  # of the earlier turns, read together with the text
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
     image_size: int | None = Field(None, ge=16)
     fps: float | None = Field(None, gt=0)  # None takes every frame of video, or 4 of speech
@@ -77,6 +87,9 @@ class TrainConfig(Settings):
     standardise: tuple[str, ...] = ("audio", "prosody", "video")
     teachers: tuple[str, ...] = ()  # detectors whose mean log-odds are learned beside the labels
     teacher_weight: float = Field(4, gt=0)
+    # Give each group's log-odds of sarcasm to the model for free, so that its style earns nothing.
+    group_offsets: bool = added(False)
+    base_rate: float | None = added(None, gt=0, lt=1)  # calibrate for this share of sarcasm
     patience: int = Field(3, ge=1)
     monitor: Literal["accuracy", "auc", "loss"] = "auc"
     calibration: Literal["platt", "temperature", "none"] = "platt"
@@ -94,6 +107,7 @@ class Config(Settings):
     tagger: EncoderConfig | None = None  # the picture encoder of a tagger to train as well
     language: Literal["en"] | None = None  # warn on text that plainly is in another
     transcriber: str | None = None  # the Whisper model that supplies absent text
+    start_from: str | None = added(None)  # a detector whose whole network this one begins as
     seed: int = Field(0, ge=0, lt=2**32)
 
     @model_validator(mode="after")

@@ -18,6 +18,12 @@ _NUMBER = re.compile(r"<num>|(?<![\w.,])\d+(?:[.,]\d+)*(?!\w)")
 _CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b")
 _LONG_RUN = re.compile(r"(\D)\1{3,}")
 _TOKEN = re.compile(r"\w+(?:['-]\w+)*|\.{2,}|[:;]-?[)(/]|[:;]-?[dp]\b|\S")
+_CASED_CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b", re.IGNORECASE)
+_SPLIT_NEGATION = re.compile(r"(?<=\w) (n't)\b", re.IGNORECASE)
+_CASED_TOKEN = re.compile(r"\w+(?:['-]\w+)*|[:;]-?[)(/]|[:;]-?[dDpP]\b|\S")
+_PLACEHOLDER = re.compile(r"\bURL\b")
+_SHOUTED = re.compile(r"\b(?=[A-Z]{2,}(?![a-z])|(?:[A-Z]?[a-z]+[A-Z]+){2})(?<!')")
+_CLOSING, _OPENING = frozenset(".,!?;:)]%/"), frozenset("#@([$/")
 _QUOTES = str.maketrans("‘’ʼ`“”„–—", "''''\"\"\"--")
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
@@ -51,6 +57,39 @@ def _name_emoji(token: str) -> str:
     return token
 
 
+@lru_cache(maxsize=64)
+def normalise_cased(text: str) -> str:
+    """As `normalise`, but case stays, and the tokens are joined again as a person writes them.
+
+    A tokenised text and its raw form come out the same, so spacing cannot tell a corpus or a label.
+    """
+    text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
+    text = " ".join(_PLACEHOLDER.sub(" ", _URL.sub(" ", text)).split())
+    text = _MENTION.sub(" @user ", _ADDRESSEES.sub("", text))
+    text = _NUMBER.sub(" 5 ", _MMSD_EMOJI.sub(" ", text))
+    text = _SPLIT_NEGATION.sub(r"\1", _CASED_CLITIC.sub(r"'\1", text))
+    return _LONG_RUN.sub(r"\1\1\1", _join(_CASED_TOKEN.findall(text)))
+
+
+def _join(tokens: list[str]) -> str:
+    pieces, previous, in_quotes = [], "", False
+    for token in tokens:
+        word = token if token.isascii() else _name_emoji(token)
+        if word != token == previous:  # a row of one emoji says no more than the first
+            continue
+        closes = token in _CLOSING or (token == '"' and in_quotes)
+        opened = previous in _OPENING or (previous == '"' and in_quotes)
+        pieces.append(word if closes or opened or not pieces else f" {word}")
+        previous, in_quotes = token, in_quotes != (token == '"')
+    return "".join(pieces)
+
+
+def normalise_marked(text: str) -> str:
+    """For an encoder that ignores case: a mark stands before each SHOUTED or mOcKiNg word."""
+    return _SHOUTED.sub("^", normalise_cased(text)).lower()
+
+
 def collapse_spacing(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
 
@@ -58,5 +97,7 @@ def collapse_spacing(text: str) -> str:
 NORMALISERS: dict[str, Callable[[str], str]] = {
     "v1": normalise,
     "v1-codes": partial(normalise, keep_emoji_codes=True),
+    "v2": normalise_cased,
+    "v2-marked": normalise_marked,
     "spacing": collapse_spacing,
 }

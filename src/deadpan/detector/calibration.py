@@ -42,10 +42,16 @@ def share_of_sarcasm(labels: np.ndarray) -> float:
     return float(np.clip(np.mean(labels), 0.001, 0.999))
 
 
-def fit_calibration(margins: np.ndarray, labels: np.ndarray, method: str = "platt") -> Calibration:
+def fit_calibration(
+    margins: np.ndarray,
+    labels: np.ndarray,
+    method: str = "platt",
+    priors: np.ndarray | None = None,
+) -> Calibration:
     """Platt scaling, or a temperature alone. `labels` may be probabilities to imitate.
 
-    A weak pull towards no change keeps a handful of validation samples from doing harm.
+    A weak pull towards no change keeps a handful of validation samples from doing harm. `priors`
+    are log-odds known for each sample beforehand; the result is then that for even odds.
     """
     from scipy.optimize import minimize
 
@@ -53,7 +59,7 @@ def fit_calibration(margins: np.ndarray, labels: np.ndarray, method: str = "plat
 
     def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         slope, offset = parameters
-        logits = slope * margins + offset
+        logits = slope * margins + offset + (0 if priors is None else priors)
         errors = sigmoid(logits) - labels
         entropy = np.sum(np.logaddexp(0, logits) - labels * logits)
         gradient = np.array([errors @ margins + slope - 1, errors.sum() + offset])
@@ -61,4 +67,5 @@ def fit_calibration(margins: np.ndarray, labels: np.ndarray, method: str = "plat
 
     bounds = [(0.01, None), (None, None) if method == "platt" else (0, 0)]
     slope, offset = minimize(cost, [1.0, 0.0], jac=True, bounds=bounds).x
-    return Calibration(slope=slope, offset=offset, base_rate=share_of_sarcasm(labels))
+    base_rate = share_of_sarcasm(labels) if priors is None else 0.5
+    return Calibration(slope=slope, offset=offset, base_rate=base_rate)

@@ -51,10 +51,16 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.get_buffer("_anchor").device
 
-    def forward(self, items: Sequence[Item], targets: Targets) -> tuple[Loss, Tensor]:
-        """The loss and the logits, since several GPUs share only `forward`."""
+    def forward(
+        self, items: Sequence[Item], targets: Targets, offsets: Tensor | None = None
+    ) -> tuple[Loss, Tensor]:
+        """The loss and the logits, since several GPUs share only `forward`.
+
+        `offsets` are log-odds that count in the loss, and are not part of the logits.
+        """
         output = self.output(self.features(items))
-        return self.model.loss(output, targets), output.logits
+        judged = output if offsets is None else output.shifted(offsets)
+        return self.model.loss(judged, targets), output.logits
 
     def output(self, features: Features) -> Output:
         scaled = {stream: scaler(features[stream]) for stream, scaler in self.scalers.items()}

@@ -52,6 +52,8 @@ class Pipeline:
         }
         self._preparing = threading.Lock()
         usable = {modality_of(stream) for stream in engine.preparers}
+        if any(preparer.config.context_tokens for preparer in engine.preparers.values()):
+            usable.add("context")
         if self._tag_words:
             usable.add("image")
         if self.config.transcriber:

@@ -134,7 +134,8 @@ def set_tuning(model: nn.Module, config: EncoderConfig) -> None:
         _blocks(model)[-config.top_layers :].requires_grad_(True)
     elif config.tune == "adapters":
         blocks = _blocks(model)
-        paths = list(_linear_paths(blocks))
+        adapted = {str(index) for index in range(len(blocks))[-(config.adapter_layers or 0) :]}
+        paths = [path for path in _linear_paths(blocks) if path.partition(".")[0] in adapted]
         if not paths:
             raise InputError(f"{config.name} has no linear layers to adapt; use tune=top")
         for path in paths:

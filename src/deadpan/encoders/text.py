@@ -52,15 +52,30 @@ class TextPreparer(Preparer):
         return load_tokenizer(self.config)
 
     def identify(self, sample: Sample) -> str | None:
+        text = self._text(sample)
+        earlier = text is not None and self._earlier(sample)
+        return f"{text}\n{earlier}" if earlier else text
+
+    def _earlier(self, sample: Sample) -> str:
+        if not self.config.context_tokens:
+            return ""
+        turns = (NORMALISERS[self.config.normaliser](turn.text) for turn in sample.context[-4:])
+        return " ".join(filter(None, turns))[-_LONGEST_WORD * self.config.context_tokens :]
+
+    def _text(self, sample: Sample) -> str | None:
         text = text_of(sample, self.stream, self.config)
         if text and self.stream == "hashtags":
             return " ".join(word for tag in text.split() for word in self._split_hashtag(tag))
         return text
 
     def prepare(self, sample: Sample) -> Arrays:
-        encoding = self.tokenizer.encode(self.identify(sample) or "")
+        encoding = self.tokenizer.encode(self._text(sample) or "")
         ids = np.array(encoding.ids or [0], dtype=np.int64)
         arrays = {"ids": ids, "attended": np.ones_like(ids)}
+        if self.config.context_tokens:
+            joined = np.concatenate([ids, self._context_ids(sample, ids[-1])])
+            own = (np.arange(len(joined)) < len(ids)).astype(np.int64)
+            arrays = {"ids": joined, "attended": np.ones_like(joined), "own": own}
         if self.config.pooling == "words":
             words = encoding.word_ids
             starts = [
@@ -73,6 +88,12 @@ class TextPreparer(Preparer):
         if encoding.overflowing:
             arrays[TRUNCATED] = np.ones(1, dtype=bool)
         return arrays
+
+    def _context_ids(self, sample: Sample, separator: int) -> np.ndarray:
+        """The end of what was said before, which is what the text answers."""
+        encoding = self.tokenizer.encode(self._earlier(sample), add_special_tokens=False)
+        ids = [token for part in (encoding, *encoding.overflowing) for token in part.ids]
+        return np.array(ids and [*ids[-self.config.context_tokens :], separator], dtype=np.int64)
 
     def build_encoder(self) -> Encoder:
         from deadpan.encoders.transformer import TextEncoder

@@ -22,7 +22,14 @@ class TextEncoder(Encoder):
         self.width = self.model.config.hidden_size * (2 if config.pooling == "cls_mean" else 1)
         set_tuning(self.model, config)
 
-    def forward(self, ids: Tensor, attended: Tensor, word_starts: Tensor | None = None) -> Stream:
+    def forward(
+        self,
+        ids: Tensor,
+        attended: Tensor,
+        word_starts: Tensor | None = None,
+        own: Tensor | None = None,
+    ) -> Stream:
+        """`own` marks the text's tokens. Those of the context are attended to, and then dropped."""
         every_layer = self.pooling == "cls_last4"
         output = self.model(
             input_ids=ids, attention_mask=attended, output_hidden_states=every_layer
@@ -35,7 +42,7 @@ class TextEncoder(Encoder):
         if word_starts is not None:
             positions = (word_starts - 1).clamp(min=0).unsqueeze(-1).expand(-1, -1, self.width)
             return Stream(tokens.gather(1, positions), word_starts > 0)
-        return pool(Stream(tokens, attended > 0), self.pooling)
+        return pool(Stream(tokens, (attended if own is None else own) > 0), self.pooling)
 
 
 class ImageEncoder(Encoder):

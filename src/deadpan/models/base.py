@@ -19,6 +19,12 @@ class Output:
     logits: Tensor  # [batch, 2]: sincere, sarcastic
     parts: dict[str, Tensor] = field(default_factory=dict)  # for the loss and for plots
 
+    def shifted(self, offsets: Tensor) -> Output:
+        """With `offsets` added to the log-odds of every head: `logits` and the parts `logits_*`."""
+        prior = logits_from_margin(offsets)
+        heads = {name: part + prior for name, part in self.parts.items() if "logits_" in name}
+        return Output(self.logits + prior, self.parts | heads | {"prior": prior})
+
 
 @dataclass
 class Loss:

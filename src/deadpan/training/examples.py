@@ -40,6 +40,7 @@ class Examples:
             groups=_numbered(sample.group for sample in samples),
             speakers=_numbered((sample.group, sample.speaker) for sample in samples),
         )
+        self.offsets = group_offsets(self.targets.groups.numpy(), self.targets.labels.numpy())
         room = _KEPT_BYTES
         with progress("Encoding", len(samples)) as advance:
             for rows in self.chunks():
@@ -90,6 +91,16 @@ def drop_modalities(item: Item, rate: float, random: np.random.Generator) -> Ite
         if random.random() < rate * (_TEXT_DROPOUT_SHARE if modality == "text" else 1)
     }
     return {s: arrays for s, arrays in item.items() if modality_of(s) not in dropped} or item
+
+
+def group_offsets(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each sample, the log-odds of sarcasm in its group.
+
+    A group of one class gets 0: its true odds would leave nothing to learn from it.
+    """
+    sarcastic, sincere = (np.bincount(groups, part)[groups] for part in (labels, 1 - labels))
+    mixed = (sarcastic > 0) & (sincere > 0)
+    return np.log(np.where(mixed, sarcastic, 1) / np.where(mixed, sincere, 1)).astype(np.float32)
 
 
 def _numbered(values: Iterable[Hashable]) -> torch.Tensor:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from deadpan.config import Config, modality_of
+from deadpan.config import Config, TrainConfig, modality_of
 from deadpan.data.dataset import Dataset
 from deadpan.data.fingerprint import fingerprint
 from deadpan.detector.calibration import Calibration, fit_calibration, share_of_sarcasm
@@ -97,9 +97,7 @@ def fit(
         )
 
     labels = (validation if valid else training).targets.labels.numpy()
-    calibration = Calibration(base_rate=share_of_sarcasm(training.targets.labels.numpy()))
-    if config.train.calibration != "none" and margins is not None:
-        calibration = fit_calibration(margins, labels, config.train.calibration)
+    calibration = _calibrate(config.train, margins, training, validation if valid else training)
     metrics = {"tagger": tagger.metrics} if tagger else {}
     if valid and margins is not None:
         metrics["valid"] = compute_metrics(labels, calibration.probabilities(margins))
@@ -127,8 +125,21 @@ def fit(
     return detector
 
 
+def _calibrate(
+    settings: TrainConfig, margins: np.ndarray | None, training: Examples, held_out: Examples
+) -> Calibration:
+    share = 0.5 if settings.group_offsets else share_of_sarcasm(training.targets.labels.numpy())
+    calibration = Calibration(base_rate=share)
+    if settings.calibration != "none" and margins is not None:
+        priors = held_out.offsets if settings.group_offsets else None
+        labels = held_out.targets.labels.numpy()
+        calibration = fit_calibration(margins, labels, settings.calibration, priors)
+    return calibration.at_base_rate(settings.base_rate) if settings.base_rate else calibration
+
+
 def _build(config: Config, train: Sequence[Sample]) -> tuple[Config, dict[str, Preparer], Network]:
     """The untrained network, and the config with its encoders pinned and no unused ones."""
+    origin_folder = locate(config.start_from) if config.start_from else None
     preparers, inherited = {}, {}
     for stream, settings in config.streams.items():
         if settings.start_from:
@@ -141,12 +152,17 @@ def _build(config: Config, train: Sequence[Sample]) -> tuple[Config, dict[str, P
             same = ("name", "revision", "layers", "normaliser", "adapter_rank")
             settings = settings.model_copy(update={key: getattr(origin, key) for key in same})
         preparers[stream] = build_preparer(stream, settings)
-        preparers[stream].fit(train)
+        if origin_folder:
+            preparers[stream].state = read_manifest(origin_folder).state.get(stream, {})
+        else:
+            preparers[stream].fit(train)
     torch.manual_seed(config.seed)
     network = Network(config, preparers, find_architecture(config.architecture))
     for stream, encoder in network.encoders.items():
         encoder.initialise()
         encoder.adopt(inherited.get(stream, {}))
+    if origin_folder:
+        network.load_trained(read_weights(origin_folder))
     pinned = {stream: preparer.config for stream, preparer in preparers.items()}
     return config.model_copy(update={"encoders": pinned}), preparers, network
 

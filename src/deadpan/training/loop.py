@@ -106,12 +106,15 @@ class Loop:
         items = [drop_modalities(item, settings.modality_dropout, random) for item in items]
         targets = self.train.targets[torch.tensor(rows)]
         targets = Targets(*(part.to(accelerator.device) for part in vars(targets).values()))
+        offsets = None
+        if settings.group_offsets:
+            offsets = torch.from_numpy(self.train.offsets[rows]).to(accelerator.device)
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * self._rate_factor()
 
         self.optimiser.zero_grad()
         with quickest_attention(accelerator):
-            loss, logits = self.wrapped(items, targets)
+            loss, logits = self.wrapped(items, targets, offsets)
         if self.taught is not None:
             loss.terms["teacher"] = imitation(logits, self.taught[rows])
             loss.total = loss.total + settings.teacher_weight * loss.terms["teacher"]
@@ -148,8 +151,9 @@ class Loop:
         if len(self.valid):
             margins = margins_of(self.network, self.valid, self.accelerator)
             labels = self.valid.targets.labels.numpy()
-            scores = compute_metrics(labels, sigmoid(margins))
-            scores["loss"] = float(np.mean(np.logaddexp(0, margins) - labels * margins))
+            judged = margins + self.valid.offsets if self.settings.group_offsets else margins
+            scores = compute_metrics(labels, sigmoid(judged))
+            scores["loss"] = float(np.mean(np.logaddexp(0, judged) - labels * judged))
             row |= {f"valid_{name}": scores[name] for name in ("loss", "accuracy", "auc")}
             line += f", validation accuracy {row['valid_accuracy']:.1%}"
             self._keep_if_best(row, margins)

@@ -48,8 +48,11 @@ class GraphDistillation(nn.Module):
                 nn.Linear(2 * (2 + width), hidden), nn.Tanh(), nn.Linear(hidden, 1, bias=False)
             )
 
-    def forward(self, h: Tensor, present: Tensor, labels: Tensor) -> GraphLosses:
-        z = self.own_logits(h).float()
+    def forward(
+        self, h: Tensor, present: Tensor, labels: Tensor, prior: Tensor | None = None
+    ) -> GraphLosses:
+        """`prior` holds logits that each sample is given, as by `train.group_offsets`."""
+        z = self.own_logits(h).float() + (0 if prior is None else prior[:, None])
         edges = present_edges(present)
         weights = edge_softmax(self._scores(z, h), edges)
         errors = distillation_error(z[:, :, None], z[:, None, :], self.temperature)

@@ -124,7 +124,7 @@ class DMMD(Model):
         }
         edge_weights: dict[str, Tensor] = {}
         for subspace, graph in self.graphs.items():
-            result = graph(parts[subspace], parts["present"], labels)
+            result = graph(parts[subspace], parts["present"], labels, parts.get("prior"))
             strength = options.lambda1 if subspace == "homo" else options.lambda3
             weighted[f"dtl_{subspace}"] = (strength, result.distillation)
             weighted[f"label_{subspace}"] = (1.0, result.label)

@@ -1,0 +1,44 @@
+"""Train one stage of a bundled text detector, after the stages that it needs. It resumes."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from deadpan.config import merge, parse_value, read_config_file
+from deadpan.training.configure import build_config
+from deadpan.training.fit import fit
+from recipes.mixes import mix
+
+STAGES = Path(__file__).parent / "stages"
+
+
+def build(name: str, data: Path, output: Path, changes: Mapping[str, Any]) -> None:
+    settings = merge(read_config_file(STAGES / f"{name}.yaml"), changes)
+    rows = {source: count for source, count in settings.pop("rows").items() if count}
+    if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
+        settings = merge(settings, {"train.precision": "bf16"})  # twice as fast
+    config = build_config(config=settings)
+    dataset = mix(data, rows, config.seed)
+    train, valid = dataset.splits["train"], dataset.splits["valid"]
+    detector = fit(config, train, valid, source=dataset, finish=lambda done: done.save(output))
+    print(output, detector.manifest.metrics)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", choices=sorted(file.stem for file in STAGES.glob("*.yaml")))
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("-o", "--output", type=Path)
+    arguments = parser.parse_args()
+    pairs = (setting.partition("=") for setting in arguments.set)
+    changes = {key: parse_value(value) for key, _, value in pairs}
+    output = arguments.output or Path("build", arguments.stage)
+    build(arguments.stage, arguments.data, output, changes)
+
+
+if __name__ == "__main__":
+    main()
