@@ -42,7 +42,7 @@ def start(table: Path, output: Path, *flags: str) -> subprocess.Popen[bytes]:
 
 
 def score(table: Path, output: Path, *flags: str) -> dict[str, float]:
-    seconds, peak, _ = measure("-m", "deadpan", "score", table, "-o", output, *flags)
+    seconds, peak, *_ = measure("-m", "deadpan", "score", table, "-o", output, *flags)
     return {"seconds": seconds, "peak_mb": peak}
 
 

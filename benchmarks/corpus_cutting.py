@@ -16,7 +16,7 @@ from tests.support.episodes import assemble_episode, house_lines
 def cut(episode, seconds, flags):
     with tempfile.TemporaryDirectory() as corpus:
         create_corpus(corpus)
-        elapsed, peak, output = measure(
+        elapsed, peak, output, _ = measure(
             "-m", "deadpan", "corpus", "add", corpus, episode, "--json", *flags
         )
         return {

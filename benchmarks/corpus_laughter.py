@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deadpan.corpus.laughter import RATE, find_laughter
+from deadpan.corpus.ingest.laughter import RATE, find_laughter
 from deadpan.media.audio import load_audio
 from tests.support.episodes import LAUGHS, as_loud_as, lengthened, real_laughs
 

@@ -14,7 +14,7 @@ from tests.support.recording import assemble_recording
 
 def scan(arguments: list[str], minutes: float) -> dict[str, float]:
     """One whole command, start-up included."""
-    seconds, peak, output = measure("-m", "deadpan", *arguments, "--json")
+    seconds, peak, output, _ = measure("-m", "deadpan", *arguments, "--json")
     return {
         "lines": len(json.loads(output)),
         "seconds": seconds,

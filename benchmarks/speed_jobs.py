@@ -11,21 +11,7 @@ ROBERTA = "FacebookAI/roberta-base"
 def timed(work) -> dict:
     started = time.perf_counter()
     work()
-    return {"seconds": time.perf_counter() - started}
-
-
-def our_texts(texts, pictures, model):
-    from deadpan import Detector, Sample
-    from deadpan.encoders.pretrained import folder_of
-
-    detector = Detector.load(model)
-    figures = timed(lambda: list(detector.predict_many(texts)))
-    preparer = detector.engine.preparers["text"]
-    shape = json.loads((folder_of(preparer.config) / "config.json").read_text())
-    width, layers = shape["hidden_size"], preparer.config.layers or shape["num_hidden_layers"]
-    weights = layers * (4 * width**2 + 2 * width * shape["intermediate_size"])
-    tokens = sum(len(preparer.prepare(Sample(text))["ids"]) for text in texts)
-    return figures | {"gigaoperations": 2 * weights * tokens / 1e9}
+    return {"work_seconds": time.perf_counter() - started}
 
 
 def roberta_pipeline():
@@ -56,7 +42,7 @@ def our_posts(texts, pictures, model):
 
     detector = Detector.load(model)
     detector.predict(image=Image.new("RGB", (64, 64)))  # the tagger loads at the first picture
-    return timed(lambda: list(detector.predict_many(map(Sample, texts, pictures))))
+    return timed(lambda: list(detector.predict_many([*map(Sample, texts, pictures)])))
 
 
 def research_posts(texts, pictures, model):
@@ -82,14 +68,6 @@ def research_posts(texts, pictures, model):
             vit(**frame(batch, return_tensors="pt"))
 
     return timed(score)
-
-
-def matrix_product(texts, pictures, model):
-    import torch
-
-    matrix = torch.randn(2048, 2048)
-    best = min(timed(lambda: matrix @ matrix)["seconds"] for _ in range(5))
-    return {"gflops": 2 * 2048**3 / best / 1e9}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
-from deadpan.data.dataset import Dataset, load_dataset
+from deadpan.data.dataset import load_dataset
+from deadpan.data.labelled import Dataset
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.training.configure import build_config, supplies
 from deadpan.training.crossval import cross_validate

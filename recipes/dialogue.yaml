@@ -1,4 +1,4 @@
-# The bundled `dialogue` detector. `python recipes/dialogue.py` trains it.
+# The bundled `dialogue` detector. `python -m recipes.dialogue` trains it.
 architecture: additive
 modalities: [text, verdict, audio, context]
 language: en

@@ -6,41 +6,64 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from deadpan import Sample
-from deadpan.data.dataset import Dataset
+from deadpan.config import PassageConfig
+from deadpan.data.labelled import Dataset
 from deadpan.data.normalise import normalise
+from deadpan.detector.passages import split_text
 from recipes import corpora
 
-_VALID_ROWS = 150  # of each corpus; they only watch the run
+# These only watch a run: each is one epoch long.
+_VALID_ROWS = 50
+_VALIDATED_ON = ("figlang-reddit", "sarc", "csc", "epic", "isarcasm", "mmsd2")
 # The shares of rows that lose their context, lose their case, and borrow a picture's tags.
 _WITHOUT_CONTEXT, _LOWERED, _WITH_TAGS = 0.25, 0.05, 0.1
+_AFTER_PLAIN_WORDS = 0.04
 _TRAILING_HASHTAGS = re.compile(r"(?:\s*#\w+)+\s*$")
 
 
-def mix(data: Path, rows: Mapping[str, int], seed: int) -> Dataset:
-    """`rows` says how many to draw from each source. More than it has repeats it."""
+def mix(data: Path, rows: Mapping[str, int], seed: int, passages: PassageConfig | None) -> Dataset:
+    """`rows` says how many to draw from each source. More than it has repeats it.
+
+    With `passages`, a long text gives one row for each, as the detector will meet them.
+    """
     draw = random.Random(seed)
     held_out = {
         normalise(sample.text or "")
         for name in corpora.MEASURED
         for part in ("valid", "test")
         for sample in corpora.read(data, name, part)
+        if name != corpora.PRAISE
     } | {""}
     ordinary = [post.tags for post in corpora.read(data, "mmsd2", "train") if not post.label]
     train = []
     for name, count in rows.items():
         source = [s for s in corpora.read(data, name, "train") if normalise(s.text) not in held_out]
+        if passages:
+            source = [s.replace(text=p) for s in source for p in split_text(s.text, passages, bool)]
         whole, rest = divmod(count, len(source))
         train += [_vary(s, ordinary, draw) for s in whole * source + draw.sample(source, rest)]
+    if passages:
+        mail = corpora.read(data, "plain-email", "train")
+        plain = [s for each in mail for s in corpora.SENTENCE_END.split(each.text) if len(s) < 120]
+        train = [_after_plain_words(sample, plain, draw) for sample in train]
     valid = [
         sample
-        for name in ("figlang-reddit", "sarc", "epic", "isarcasm")
-        for sample in corpora.read(data, name, "valid")[:_VALID_ROWS]
+        for name in _VALIDATED_ON
+        for found in [corpora.read(data, name, "valid")]
+        for sample in draw.sample(found, min(_VALID_ROWS, len(found)))
     ]
     return Dataset(", ".join(rows), {"train": train, "valid": valid})
 
 
+def _after_plain_words(sample: Sample, plain: list[str], draw: random.Random) -> Sample:
+    """A passage is sarcastic if one of its sentences is."""
+    if sample.context or draw.random() >= _AFTER_PLAIN_WORDS:
+        return sample
+    return sample.replace(text=f"{draw.choice(plain)} {sample.text}")
+
+
 def _vary(sample: Sample, ordinary_tags: list[tuple[str, ...]], draw: random.Random) -> Sample:
-    """Whatever the label, so that tags, lower case and a missing context say nothing by themselves."""
+    """Whatever the label, so that tags, lower case and a missing context say nothing."""
     if draw.random() < _WITHOUT_CONTEXT:
         sample = sample.replace(context=())
     if draw.random() < _LOWERED:

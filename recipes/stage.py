@@ -1,6 +1,7 @@
-"""Train one stage of a bundled text detector, after the stages that it needs. It resumes."""
+"""Train one stage of a bundled text detector, or a variant of one. It resumes."""
 
 import argparse
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,15 @@ def build(name: str, data: Path, output: Path, changes: Mapping[str, Any]) -> No
     if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
         settings = merge(settings, {"train.precision": "bf16"})  # twice as fast
     config = build_config(config=settings)
-    dataset = mix(data, rows, config.seed)
+    dataset = mix(data, rows, config.seed, config.passages)
     train, valid = dataset.splits["train"], dataset.splits["valid"]
     detector = fit(config, train, valid, source=dataset, finish=lambda done: done.save(output))
     print(output, detector.manifest.metrics)
+
+
+def show_progress() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("deadpan").setLevel(logging.INFO)
 
 
 def main() -> None:
@@ -34,6 +40,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("-o", "--output", type=Path)
     arguments = parser.parse_args()
+    show_progress()
     pairs = (setting.partition("=") for setting in arguments.set)
     changes = {key: parse_value(value) for key, _, value in pairs}
     output = arguments.output or Path("build", arguments.stage)

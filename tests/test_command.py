@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 
-def test_text_that_the_locale_cannot_write_is_escaped(tmp_path):
+def test_a_pipe_gets_utf8_whatever_the_locale(tmp_path):
     table = tmp_path / "lines.csv"
     table.write_text("text,label,speaker\nOh good,1,Zoë\nFine,0,Bo\n", encoding="utf-8")
     done = subprocess.run(
@@ -11,4 +11,4 @@ def test_text_that_the_locale_cannot_write_is_escaped(tmp_path):
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
         capture_output=True,
     )
-    assert done.returncode == 0 and rb"zo\xeb" in done.stdout.lower().replace(b"\\xcb", b"\\xeb")
+    assert done.returncode == 0 and "zoë" in done.stdout.decode().lower()

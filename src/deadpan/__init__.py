@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from deadpan.errors import DeadpanError, DeadpanWarning, InputError
+from deadpan.errors import DeadpanError, DeadpanWarning, InputError, require
+from deadpan.moved import keep_old_paths
 from deadpan.sample import Prediction, Sample, Turn
 
 if TYPE_CHECKING:
     from deadpan.detector.detector import Detector
     from deadpan.evaluation.evaluate import evaluate
+    from deadpan.training.adapt import adapt
     from deadpan.training.train import train
 
 __version__ = "0.1.0"
@@ -20,6 +22,7 @@ __all__ = [
     "Prediction",
     "Sample",
     "Turn",
+    "adapt",
     "evaluate",
     "train",
 ]
@@ -27,6 +30,7 @@ __all__ = [
 # Imported on first use, so that `import deadpan` stays instant.
 _LAZY = {
     "Detector": "deadpan.detector.detector",
+    "adapt": "deadpan.training.adapt",
     "evaluate": "deadpan.evaluation.evaluate",
     "train": "deadpan.training.train",
 }
@@ -35,4 +39,9 @@ _LAZY = {
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'deadpan' has no attribute {name!r}")
+    if name == "train":
+        require("torch", "transformers", "accelerate")
     return getattr(import_module(_LAZY[name]), name)
+
+
+keep_old_paths()

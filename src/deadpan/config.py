@@ -98,6 +98,12 @@ class TrainConfig(Settings):
     store_half: bool = False
 
 
+class PassageConfig(Settings):
+    whole_words: int = Field(60, ge=1)  # a text of up to so many is read in one piece
+    words: int = Field(40, ge=1)  # the most in a passage of several sentences
+    sharpness: float = Field(1, gt=0)  # near 0 the passages' mean decides; if large, the highest
+
+
 class Config(Settings):
     architecture: str = "dmmd"
     modalities: tuple[str, ...] | None = None  # None takes what the data has
@@ -107,6 +113,7 @@ class Config(Settings):
     tagger: EncoderConfig | None = None  # the picture encoder of a tagger to train as well
     language: Literal["en"] | None = None  # warn on text that plainly is in another
     transcriber: str | None = None  # the Whisper model that supplies absent text
+    passages: PassageConfig | None = added(None)  # None cuts a long text at the encoder's window
     start_from: str | None = added(None)  # a detector whose whole network this one begins as
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -117,7 +124,23 @@ class Config(Settings):
                 raise ValueError(f"no modality {stream!r}; choose from {', '.join(STREAMS)}")
         if self.modalities is not None and not 0 < len(self.modalities) == len({*self.modalities}):
             raise ValueError("name at least one modality, and each only once")
+        if self.passages and "text" not in (self.modalities or ["text"]):
+            raise ValueError("passages are parts of the text; add text to the modalities")
         return self
+
+    @property
+    def inputs(self) -> set[str]:
+        """The modalities that its streams read."""
+        reads_context = any(encoder.context_tokens for encoder in self.streams.values())
+        return {*map(modality_of, self.streams), *["context"] * reads_context}
+
+    @property
+    def enrichers(self) -> dict[str, EncoderConfig]:
+        """What fills in a sample before it is encoded, in order, each with its network."""
+        whisper = EncoderConfig(kind="speech", name=self.transcriber) if self.transcriber else None
+        verdict = next((e for e in self.streams.values() if e.kind == "verdict"), None)
+        listed = {"tags": self.tagger, "transcript": whisper, "verdict": verdict}
+        return {name: settings for name, settings in listed.items() if settings}
 
     @property
     def streams(self) -> dict[str, EncoderConfig]:
@@ -210,7 +233,7 @@ def read_config_file(path: PathLike) -> dict[str, Any]:
 
 
 def parse_value(text: str) -> Any:
-    """The value in `--set key=value`: a number, a truth value, null, a list, or else text."""
+    """A typed setting: a number, a truth value, null, a list, or else text."""
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError:

@@ -1,7 +1,29 @@
-"""Errors whose message is one line for the user: where, the cause and the remedy."""
+"""Errors whose message is one line for the user: where, the cause and the remedy.
 
+A message names a setting in backticks, as Python spells it: "add text to `modalities`". The command
+and the server each put their own word in its place.
+"""
+
+import re
 import warnings
+from collections.abc import Mapping
+from importlib.metadata import distributions
 from importlib.util import find_spec
+
+# For each optional module: the extra of deadpan that brings it, and that of deadpan-slim.
+# An empty one is the core; None means that the slim package does not offer it.
+_EXTRAS: dict[str, tuple[str, str | None]] = {
+    "PIL": ("", "pictures"),
+    **dict.fromkeys(("av", "soxr", "pysubs2"), ("", "speech")),
+    **dict.fromkeys(("torch", "transformers", "accelerate"), ("", None)),
+    **dict.fromkeys(("sklearn", "scipy", "librosa"), ("", None)),
+    **dict.fromkeys(("onnx", "onnxscript"), ("onnx", None)),
+    **dict.fromkeys(("fastapi", "uvicorn", "starlette"), ("web", "web")),
+    **dict.fromkeys(("prometheus_client", "python_multipart"), ("web", "web")),
+    "matplotlib": ("plots", None),
+    "optuna": ("search", None),
+    **dict.fromkeys(("dask", "distributed"), ("cluster", "cluster")),
+}
 
 
 class DeadpanError(Exception):
@@ -16,6 +38,10 @@ class LimitError(InputError):
     """Input past one of the limits."""
 
 
+class NothingToJudgeError(InputError):
+    """A sample holds nothing that the detector can use."""
+
+
 class DeadpanWarning(UserWarning):
     """The work goes on, but the user should know."""
 
@@ -24,11 +50,25 @@ def warn(message: str) -> None:
     warnings.warn(message, DeadpanWarning, stacklevel=3)
 
 
-def require_extra(extra: str, *modules: str) -> None:
+def reword(message: str, words: Mapping[str, str]) -> str:
+    """`message` with a front end's own word for each setting that it names."""
+    return re.sub(r"`(\w+)`", lambda match: words.get(match[1], match[0]), message)
+
+
+def require(*modules: str) -> None:
     """Fail with the install command unless the optional `modules` are installed."""
     for module in modules:
         if find_spec(module) is None:
-            raise DeadpanError(
-                f"this needs {module}, which is not installed; "
-                f'in a clone of deadpan, run: pip install ".[{extra}]"'
-            )
+            raise DeadpanError(how_to_install(module))
+
+
+def how_to_install(module: str | None) -> str | None:
+    """The message for a missing module, or None if no extra brings it."""
+    if (module := (module or "").partition(".")[0]) not in _EXTRAS:
+        return None
+    full, slim = _EXTRAS[module]
+    command = f'pip install ".[{full}]"' if full else "pip install ."
+    if any(distributions(name="deadpan-slim")):
+        replace = f"pip uninstall deadpan-slim && {command}"
+        command = f'pip install "./slim[{slim}]"' if slim else replace
+    return f"this needs {module}, which is not installed; in a clone of deadpan, run: {command}"

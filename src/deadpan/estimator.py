@@ -25,6 +25,12 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     `fit` trains a detector as `deadpan.train` does, holding out a tenth of the rows to stop early
     and calibrate. With `model` it trains nothing, and loads that detector. Either way the result
     is `detector_`.
+
+    Args:
+        model: A trained detector's name or folder.
+        architecture, preset, config, modalities, settings, columns, device: As for `train`.
+        threshold: The probability from which `predict` says sarcastic.
+        random_state: The seed of the training.
     """
 
     def __init__(
@@ -53,6 +59,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Train or load `detector_`, and return self. Bad data or options raise InputError."""
         samples, labels = self._samples(X), column_or_1d(y, warn=True)
         if len(samples) != len(labels):
             raise InputError(f"X has {len(samples):,} rows and y has {len(labels):,}")
@@ -82,6 +89,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def predict(self, X: Any) -> np.ndarray:
+        """One of `classes_` for each row. A row that cannot be judged raises InputError."""
         sarcastic = self.predict_proba(X)[:, self._sarcastic] >= self.threshold
         return np.asarray(self.classes_[np.where(sarcastic, self._sarcastic, 1 - self._sarcastic)])
 

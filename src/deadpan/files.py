@@ -48,11 +48,12 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 @contextmanager
-def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
+def atomic_folder(path: PathLike, marker: str, parts: Iterable[str] = ()) -> Iterator[Path]:
     """Yield a temporary folder, which replaces `path` on success.
 
     Only an empty folder, or an earlier output (known by its `marker` file), is replaced. Files
-    that the user added to an earlier output are kept.
+    that the user added to an earlier output are kept; those that match a glob of `parts` are not
+    the user's.
     """
     target = Path(path).resolve()
     check_replaceable(path, marker)
@@ -71,7 +72,7 @@ def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
         target.rename(previous)
         draft.rename(target)
         for kept in previous.iterdir():
-            if not (target / kept.name).exists():
+            if not (target / kept.name).exists() and not any(map(kept.match, parts)):
                 kept.rename(target / kept.name)
         shutil.rmtree(previous)
     finally:

@@ -1,5 +1,6 @@
-"""The one progress bar. It goes to stderr, and becomes occasional lines in a log file."""
+"""The one progress bar: drawn on stderr if that is a terminal, and else logged now and then."""
 
+import logging
 import os
 import sys
 import time
@@ -33,6 +34,18 @@ def progress(description: str, total: float | None = None, done: float = 0) -> I
         _bar_is_showing = False
 
 
+@contextmanager
+def quietly() -> Iterator[None]:
+    """No notes, for a small step of a longer job."""
+    logger = logging.getLogger("deadpan")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
 def track(items: Iterable[T], description: str, total: float | None = None) -> Iterator[T]:
     if total is None and isinstance(items, Sized):
         total = len(items)
@@ -43,9 +56,9 @@ def track(items: Iterable[T], description: str, total: float | None = None) -> I
 
 
 def note(message: str) -> None:
-    """Tell the person waiting something that is not a result."""
+    """Log something for the person waiting that is not a result. The command prints it."""
     if not os.environ.get("DEADPAN_QUIET"):
-        print(message, file=sys.stderr, flush=True)
+        logging.getLogger("deadpan").info("%s", message, stacklevel=2)
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,7 +23,7 @@ MODALITIES = ("text", "image", "tags", "audio", "video", "context", "speaker")
 
 @dataclass(frozen=True)
 class Turn:
-    """Something said before the line in question."""
+    """Something said before the line in question: its `text`, and its `speaker` if known."""
 
     text: str
     speaker: str | None = None
@@ -32,8 +33,23 @@ class Turn:
 class Sample:
     """A post or a line of dialogue. Every part is optional.
 
-    `tags` may be given as one string of words, and `context` as texts or `{speaker, text}`
-    mappings, oldest first. `group` is the show or source; `extra` holds a table's other columns.
+    Args:
+        text: The words.
+        image: A path, a file's bytes, a Pillow image or an array.
+        tags: Words for what the picture shows, as a list or one string.
+        audio: A path, a file's bytes, or `(samples, sample_rate)`.
+        video: A path or a file's bytes. It supplies the sound too, unless `audio` does.
+        speaker: Who says the line.
+        context: The earlier turns, oldest first: Turns, texts or `{speaker, text}` mappings.
+        label: 1 for sarcastic, 0 for sincere.
+        group: The show or source.
+        id: Its name in messages.
+        extra: A table's other columns.
+        derived: What enrichers made, by their names.
+        masked: Modalities that nothing may supply from another part; see `without`.
+
+    Raises:
+        InputError: The text, the label or a turn is of the wrong kind.
     """
 
     text: str | None
@@ -47,6 +63,8 @@ class Sample:
     group: str | None
     id: str | None
     extra: Mapping[str, Any] = field(hash=False)
+    derived: Mapping[str, Any] = field(compare=False, repr=False)
+    masked: frozenset[str] = field(repr=False)
 
     def __init__(
         self,
@@ -61,6 +79,8 @@ class Sample:
         group: str | None = None,
         id: str | None = None,
         extra: Mapping[str, Any] | None = None,
+        derived: Mapping[str, Any] | None = None,
+        masked: Iterable[str] = (),
     ) -> None:
         if text is not None and not isinstance(text, str):
             raise InputError(f"text must be a string, not {type(text).__name__}")
@@ -79,6 +99,8 @@ class Sample:
             group=group,
             id=id,
             extra=extra or {},
+            derived=derived or {},
+            masked=frozenset(masked),
         )
 
     def has(self, modality: str) -> bool:
@@ -90,10 +112,23 @@ class Sample:
 
     @property
     def modalities(self) -> tuple[str, ...]:
+        """The parts that it carries."""
         return tuple(name for name in MODALITIES if self.has(name))
 
     def replace(self, **changes: Any) -> Sample:
+        """A copy with other values for some of its parts."""
         return replace(self, **changes)
+
+    def without(self, *modalities: str) -> Sample:
+        """A copy that lacks `modalities`, even where they could be had from another part."""
+        lacking: dict[str, Any] = dict.fromkeys(modalities)
+        if "video" in lacking and "audio" not in lacking and self.audio is None:
+            lacking["audio"] = None if "audio" in self.masked else self.video
+        return replace(self, **lacking, masked=self.masked | {*modalities})
+
+    def enriched(self, name: str, value: Any, **parts: Any) -> Sample:
+        """A copy with `parts` filled in, which records that the enricher `name` made `value`."""
+        return replace(self, **parts, derived={**self.derived, name: value})
 
 
 def _as_turn(turn: Turn | str | Mapping[str, Any]) -> Turn:
@@ -111,8 +146,16 @@ def _as_turn(turn: Turn | str | Mapping[str, Any]) -> Turn:
 class Prediction:
     """A verdict.
 
-    `modalities` are those that were used. `tags` are what the tagger saw in the picture, and
-    `transcript` is what was heard when no text was given. `warnings` qualify the verdict.
+    Attributes:
+        sarcastic: Whether `probability` reaches the detector's threshold.
+        probability: That of sarcasm, at the detector's base rate.
+        modalities: The inputs that were used.
+        truncated: Whether the end of the text was left unread.
+        tags: What the tagger saw in the picture.
+        transcript: What was heard, when no text was given.
+        warnings: Reasons to doubt the verdict.
+        passage: The part of a long text that decided.
+        log_odds: Those of `probability`; they still differ where it rounds to 0 or 1.
     """
 
     sarcastic: bool
@@ -122,11 +165,13 @@ class Prediction:
     tags: tuple[str, ...] = ()
     transcript: str | None = None
     warnings: tuple[str, ...] = ()
+    passage: str | None = None
+    log_odds: float = field(default=math.nan, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form: the verdict, and the other fields where they say something."""
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in vars(self).items()
-            if value or name in ("sarcastic", "probability", "modalities")
+            if (value and name != "log_odds") or name in ("sarcastic", "probability", "modalities")
         }

@@ -61,6 +61,8 @@ def _routes(site, app):
 
 def _members(name, value):
     yield name
+    if hasattr(value, "model_rebuild"):  # its signature waits for its first use
+        value.model_rebuild()
     yield from _parameters(name, value)
     owners = [kind for kind in getattr(value, "__mro__", ()) if "deadpan" in kind.__module__]
     for member in {member for kind in owners for member in vars(kind)}:

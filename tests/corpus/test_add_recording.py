@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deadpan.corpus.reel import Reel
+from deadpan.corpus.ingest.clip_cutter import ClipCutter
 from deadpan.media.audio import load_audio
 from deadpan.media.probe import probe
 from deadpan.media.video import iter_frames
@@ -81,15 +81,15 @@ def test_sound_alone_and_subtitles_past_the_end(folder, tmp_path):
 
 
 def test_an_interrupted_add_resumes_and_nothing_is_added_twice(folder, tmp_path, monkeypatch):
-    path, write = episode(tmp_path / "ep.mp4"), Reel.write
+    path, write = episode(tmp_path / "ep.mp4"), ClipCutter.write
 
-    def disk_fills(reel, span, target):
+    def disk_fills(cutter, span, target):
         if span.start > 10:
             raise OSError(28, "No space left on device")
-        write(reel, span, target)
+        write(cutter, span, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Reel, "write", disk_fills)
+        patch.setattr(ClipCutter, "write", disk_fills)
         assert "No space" in corpus_command("add", folder, path, "--every-line", status=1)
     resumed = corpus_command("add", folder, path, "--every-line", "--json")
     assert (resumed["added"], resumed["present"]) == (1, 2)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from deadpan.corpus.agreement import agreement_of
+from deadpan.corpus.labelling.agreement import agreement_of
 from tests.support.labelling import corpus_command, corpus_of_posts, import_scripted
 
 UNITS = st.lists(st.dictionaries(st.sampled_from("abc"), st.integers(0, 1)), max_size=25)

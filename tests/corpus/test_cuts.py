@@ -1,5 +1,5 @@
-from deadpan.corpus.cuts import CutOptions, Span, plan_cuts
-from deadpan.corpus.laughter import Laugh
+from deadpan.corpus.ingest.cuts import CutOptions, Span, plan_cuts
+from deadpan.corpus.ingest.laughter import Laugh
 from deadpan.media.subtitles import Line
 from deadpan.sample import Turn
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from deadpan.corpus.desk import Answer, Desk
-from deadpan.corpus.people import enrol
+from deadpan.corpus.labelling.people import enrol
+from deadpan.corpus.labelling.session import Answer, Session
 from deadpan.corpus.store import Corpus
 from deadpan.data.dataset import load_dataset
 from deadpan.data.folds import make_folds
@@ -36,7 +36,7 @@ def test_flagged_unsettled_and_example_items_are_left_out_and_counted(folder):
     import_scripted(folder, b=[0])
     corpus_command("example", folder, "p1", "--label", "no")
     with Corpus(folder) as corpus:
-        Desk(corpus, enrol(corpus, "c")).answer(3, Answer.FLAGGED)
+        Session(corpus, enrol(corpus, "c")).answer(3, Answer.FLAGGED)
     result, rows = exported(folder)
     assert {row["id"]: int(row["label"]) for row in rows} == {
         f"p{n}": LABELS[n] for n in range(3, 60)

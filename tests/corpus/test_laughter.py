@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deadpan.corpus.laughter import RATE, find_laughter
+from deadpan.corpus.ingest.laughter import RATE, find_laughter
 from deadpan.media.audio import load_audio
 from tests.support.episodes import LAUGHS, as_loud_as, house_lines, lengthened, real_laughs
 from tests.support.media import tone

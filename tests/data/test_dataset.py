@@ -42,9 +42,9 @@ def test_the_spellings_of_labels(tmp_path):
         ("Title\ntext,label\na,1\n\nb,maybe\n", r"posts.csv, row 5: 'maybe' is not a label"),
         ("text,label\na,0.5\n", "row 2: '0.5' is not a label"),
         ("text,label\na,\n", "row 2: the label is empty"),
-        ("text,comment,label\na,b,1\n", "'text' and 'comment'.*--column text=NAME"),
-        ("text,text,label\na,b,1\n", "--column text=NAME"),
-        ("body,label\na,1\n", "no text column among 'body', 'label'.*--column text=NAME"),
+        ("text,comment,label\na,b,1\n", "'text' and 'comment'.*`columns` text=NAME"),
+        ("text,text,label\na,b,1\n", "`columns` text=NAME"),
+        ("body,label\na,1\n", "no text column among 'body', 'label'.*`columns` text=NAME"),
         ("text\na\n", "no label column"),
         ("text,label\n", "has no rows"),
         ("text,label,split\na,1,spare\n", "row 2: 'spare' is not a split"),
@@ -129,7 +129,7 @@ def test_the_real_tables(shared_data):
     assert (len(memes), sum(meme.label for meme in memes)) == (2000, 1000)
     assert all(meme.image.is_file() for meme in memes)
     tweets = shared_data / "isarcasm" / "train.En.csv"
-    with pytest.raises(InputError, match=r"'sarcastic' and 'sarcasm'.*--column label=NAME"):
+    with pytest.raises(InputError, match=r"'sarcastic' and 'sarcasm'.*`columns` label=NAME"):
         load_dataset(tweets)
     with pytest.warns(DeadpanWarning, match="no text"):
         samples = load_dataset(tweets, {"label": "sarcastic"}).samples

@@ -38,3 +38,27 @@ def test_version_one_is_frozen():
 def test_spacing_never_survives(words, gap):
     result = normalise(gap + gap.join(words) + gap)
     assert result == normalise(" ".join(words)) == " ".join(result.split())
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "I can't wait, it's \"GREAT\" (really)!! #mondays",
+        "@USER @USER I ca n't wait , it ’ s “ GREAT ” ( really ) ! ! # mondays <URL>",
+        " I can 't  wait,it's \"GREAT\"(really) !!\n#mondays https://example.org/a ",
+    ],
+)
+def test_v2_gives_raw_and_tokenised_text_one_form(form):
+    assert NORMALISERS["v2"](form) == "I can't wait, it's \"GREAT\" (really)!! #mondays"
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("GREAT. Just great.", "^great. just great."),
+        ("I DON'T care, sO sMaRt", "i ^don't care, so ^smart"),
+        ("My iPhone at McDonald's 🙄🙄", "my iphone at mcdonald's face with rolling eyes"),
+    ],
+)
+def test_v2_marked_shows_shouting_to_an_encoder_that_ignores_case(text, marked):
+    assert NORMALISERS["v2-marked"](text) == marked

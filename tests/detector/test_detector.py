@@ -29,7 +29,8 @@ def test_a_picture_is_seen_through_its_tags(tiny_detector):
     assert seen.probability == pytest.approx(
         tiny_detector.predict("the day", tags=seen.tags).probability, abs=1e-6
     )
-    assert seen.probability != tiny_detector.predict("the day").probability
+    sunny = tiny_detector.predict("the day", image=tiny.picture(red=False))
+    assert seen.probability > sunny.probability
 
 
 def test_a_prediction_does_not_depend_on_its_batch(tiny_detector):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deadpan.config import EncoderConfig
-from deadpan.encoders.acoustic import RATE, acoustic_features
+from deadpan.encoders.audio.acoustic import RATE, acoustic_features
 from deadpan.encoders.registry import build_preparer
 from deadpan.media.audio import load_audio
 from deadpan.sample import Sample

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deadpan.encoders.prosody import FEATURES, RATE, prosody_features
+from deadpan.encoders.audio.prosody import FEATURES, RATE, prosody_features
 
 
 def voice(seconds, hertz=120.0, rise=0.0, syllables=0):

@@ -6,6 +6,7 @@ from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 from deadpan.config import EncoderConfig
 from deadpan.encoders.registry import build_preparer
 from deadpan.errors import InputError
+from deadpan.runtime.torch_runtime import TorchRuntime
 from deadpan.sample import Sample
 from tests.support.media import tone
 
@@ -25,7 +26,8 @@ def whisper(tmp_path_factory):
 
 
 def encode(whisper, sound, **settings):
-    preparer = build_preparer("audio", EncoderConfig(kind="speech", name=str(whisper), **settings))
+    config = EncoderConfig(kind="speech", name=str(whisper), **settings)
+    preparer = build_preparer("audio", config, runtime=TorchRuntime())
     vectors = preparer.prepare(Sample(audio=(sound, 16000)))["vectors"]
     assert (vectors.shape[1], vectors.dtype) == (preparer.width, np.float32)
     return vectors

@@ -5,10 +5,10 @@ from PIL import Image
 
 from deadpan import DeadpanError, InputError, Sample
 from deadpan.config import VIT, EncoderConfig
-from deadpan.detector.network import encode_each
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS
 from deadpan.encoders.registry import build_preparer
+from deadpan.runtime.network import encode_each
 
 
 def encode(stream, sample, **settings):

@@ -7,6 +7,7 @@ from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
 from deadpan.encoders.registry import build_preparer
 from deadpan.media.video import iter_frames
+from deadpan.runtime.torch_runtime import TorchRuntime
 from deadpan.sample import Sample
 from tests.support.media import write_sound, write_video
 
@@ -22,7 +23,8 @@ def test_resnet_gives_the_mean_pool5_of_the_paper_s_preprocessing(tmp_path):
         model = AutoModel.from_pretrained(pretrained.fetch(name))
         pool5 = model(torch.tensor(pixels).permute(0, 3, 1, 2).float()).pooler_output.flatten(1)
 
-    preparer = build_preparer("video", EncoderConfig(kind="video", name=name, pooling="mean"))
+    config = EncoderConfig(kind="video", name=name, pooling="mean")
+    preparer = build_preparer("video", config, runtime=TorchRuntime())
     vectors = preparer.prepare(Sample(video=path))["vectors"]
     assert vectors.shape == (1, preparer.width) == (1, 2048)
     assert np.linalg.norm(vectors[0] - pool5.mean(0).numpy()) < 1e-2 * pool5.mean(0).norm()
@@ -36,9 +38,8 @@ def test_any_vision_model_at_any_frame_rate(tmp_path):
     )
 
     def preparer(**settings):
-        return build_preparer(
-            "video", EncoderConfig(kind="video", name=str(tmp_path / "m"), **settings)
-        )
+        config = EncoderConfig(kind="video", name=str(tmp_path / "m"), **settings)
+        return build_preparer("video", config, runtime=TorchRuntime())
 
     sample = Sample(video=write_video(tmp_path / "a.mp4", 2))
     every = preparer().prepare(sample)["vectors"]

@@ -53,7 +53,8 @@ def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_p
     assert ATTACK in page.inner_text("#errors")
     assert "<b>posts.csv" in page.inner_text("h1")
     assert page.locator("script").count() == 0
-    assert page.locator("#errors img").count() == page.locator("#errors article").count() > 0
+    assert page.locator("#errors img").count() == page.locator("#errors article").count()
+    assert 3 <= page.locator("#errors article").count() <= 7  # four labels were turned round
 
 
 def test_a_baseline_shows_sound_and_names_a_missing_file(tmp_path, open_page):

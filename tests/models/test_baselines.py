@@ -4,6 +4,7 @@ import random
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 from torch import nn
 
 from deadpan import Detector, Sample
@@ -105,6 +106,7 @@ def test_learns_saves_and_loads(name, tiny_settings, tmp_path):
     assert list(detector.config.streams) == STREAMS[name]
     assert after == pytest.approx(before, abs=1e-6)
     assert detector.log[-1]["loss"] < detector.log[0]["loss"]
+    assert roc_auc_score([sample.label for sample in samples], after) > 0.6
 
 
 @pytest.mark.parametrize("name", WITH_PICTURES)

@@ -95,6 +95,7 @@ def test_it_trains_saves_and_loads_like_any_detector(architecture, tiny_settings
     loaded = Detector.load(tmp_path).predict(line)
     assert loaded.probability == pytest.approx(trained.predict(line).probability)
     assert loaded.modalities == ("text", "speaker")
+    assert trained.manifest.metrics["test"]["auc"] > 0.6
     assert {file.suffix for file in tmp_path.iterdir()} == {
         ".json",
         ".jsonl",

@@ -40,6 +40,7 @@ def test_stdout_has_the_cells_and_the_verdicts_of_predict(score, tiny_detector):
     status, out, err = score("in.csv")
     rows = parsed(out)
     assert status == 0 and list(rows[0]) == [*ROWS[0], *RESULTS]
+    assert (rows[0][RESULTS[1]], rows[2][RESULTS[1]]) == ("1", "0")
     for row, given in zip(rows, ROWS, strict=True):
         verdict = tiny_detector.predict(given["text"])
         assert float(row.pop(RESULTS[0])) == pytest.approx(verdict.probability, abs=1e-5)

@@ -26,10 +26,10 @@ def assemble_recording(house, path, seconds, distinct_seconds=180):
     cues are a little longer than the last, so that no line is answered from a cache.
     """
     path = Path(path)
-    reel = path.with_name(f"{path.stem}.reel.mp4")
-    reel_cues, length = _encode_reel(Path(house), reel, min(seconds, distinct_seconds))
-    _repeat(reel, length, path, seconds)
-    reel.unlink()
+    cutter = path.with_name(f"{path.stem}.cutter.mp4")
+    reel_cues, length = _encode_cutter(Path(house), cutter, min(seconds, distinct_seconds))
+    _repeat(cutter, length, path, seconds)
+    cutter.unlink()
     cues = [
         (float(start + turn * length), float(end + turn * length) + turn % 25 / 50, text)
         for turn in range(int(seconds / length) + 1)
@@ -48,7 +48,7 @@ def _utterances(house):
                 yield clip, row["SENTENCE"].strip()
 
 
-def _encode_reel(house, path, seconds):
+def _encode_cutter(house, path, seconds):
     cues, pictures = [], 0
     with av.open(str(path), "w") as container:
         video = container.add_stream("libx264", 1 / _PICTURE, options={"preset": "ultrafast"})
@@ -73,14 +73,14 @@ def _encode_reel(house, path, seconds):
     return cues, pictures * _PICTURE
 
 
-def _repeat(reel, length, path, seconds):
+def _repeat(cutter, length, path, seconds):
     with av.open(str(path), "w") as output:
-        with av.open(str(reel)) as source:
+        with av.open(str(cutter)) as source:
             streams = [output.add_stream_from_template(stream) for stream in source.streams]
         for turn in count():
             if turn * length >= seconds:
                 return
-            with av.open(str(reel)) as source:
+            with av.open(str(cutter)) as source:
                 for packet in source.demux():
                     if not packet.size or not 0 <= packet.pts * packet.time_base < length:
                         continue

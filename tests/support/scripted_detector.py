@@ -46,7 +46,7 @@ class Scripted(Preparer):
 class ScriptedEngine:
     """It records its calls, waits while `running` is clear, and fails on a worth of -14."""
 
-    fingerprint = "scripted"
+    fingerprint, runtime = "scripted", None
 
     def __init__(self, config):
         self.preparers = {name: Scripted(name, e) for name, e in config.streams.items()}

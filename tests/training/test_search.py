@@ -10,7 +10,7 @@ from deadpan.errors import DeadpanWarning, InputError
 from deadpan.training import search
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
-from deadpan.training.memo import Memo
+from deadpan.training.shared_work import SharedWork
 from tests.support import tiny
 
 SETTINGS = {"encoders.text.kind": "words", "model.width": 8, "train.epochs": 1}
@@ -105,7 +105,7 @@ def test_the_command_saves_a_detector_with_the_best_settings(tmp_path, capsys):
 
 
 def test_a_shared_memo_changes_no_result(tiny_settings):
-    posts, memo = tiny.posts(32), Memo()
+    posts, shared = tiny.posts(32), SharedWork()
     for changes in ({}, {"seed": 1}, {"encoders.text.max_tokens": 4}):
         config = build_config(settings=tiny_settings | changes)
-        assert fit(config, posts, memo=memo).log == fit(config, posts).log
+        assert fit(config, posts, memo=shared).log == fit(config, posts).log

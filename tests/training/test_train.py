@@ -10,7 +10,7 @@ import torch
 
 from deadpan import DeadpanWarning, Detector, InputError, Sample, evaluate, train
 from deadpan.cli.main import main
-from deadpan.encoders.transformer import TextEncoder
+from deadpan.encoders.text.transformer import TextEncoder
 from deadpan.files import cache_folder
 from deadpan.training import loop
 from deadpan.training.configure import build_config
@@ -136,6 +136,7 @@ def test_the_commands_train_evaluate_and_predict(table, tiny_settings, tmp_path,
     assert trained["samples"] == {"train": 80, "valid": 10, "test": 10}
     held_out = report("evaluate", table, "--model", folder)
     assert (held_out["samples"], held_out["auc"]) == (10, trained["test"]["auc"])
+    assert report("evaluate", table, "--model", folder, "--split", "all")["auc"] > 0.6
     assert report("evaluate", table, "--model", folder, "--split", "all")["samples"] == 100
     assert report("predict", "the rain", "--model", folder)["modalities"] == ["text"]
 

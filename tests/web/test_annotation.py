@@ -6,7 +6,7 @@ import httpx
 import pytest
 from PIL import Image
 
-from deadpan.corpus.ordering import Order, order_queue
+from deadpan.corpus.labelling.ordering import Order, order_queue
 from deadpan.corpus.store import Corpus
 from deadpan.web.annotation import create_app
 from tests.support import tiny
@@ -168,6 +168,7 @@ def test_the_queue_follows_a_detectors_score_and_hides_it(
         order_queue(corpus, Order.SCORE, str(tiny_detector_folder))
     items.sort(key=lambda item: -tiny_detector.predict(item["text"]).probability)
     assert ann.ids() == [item["id"] for item in items[:4]]
+    assert set(items[0]["text"].split()) & set(tiny.PRAISE)
     assert set(ann.get("/page").json()["items"][0]) == fields
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deadpan import Detector, train
-from deadpan.corpus.laughter import RATE, find_laughter
+from deadpan.corpus.ingest.laughter import RATE, find_laughter
 from deadpan.media.audio import load_audio
 from tests.support import tiny
 from tests.support.episodes import assemble_episode, house_lines

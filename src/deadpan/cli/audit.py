@@ -10,6 +10,7 @@ from typer import Option
 
 from deadpan.cli.options import Columns, Data, Json, pairs
 from deadpan.cli.output import print_json, print_table, printable
+from deadpan.cli.wording import for_terminal
 
 if TYPE_CHECKING:
     from deadpan.evaluation.audit import AuditReport
@@ -70,7 +71,7 @@ def _show(report: AuditReport) -> None:
         for label, text in parts.items():
             print(
                 textwrap.fill(
-                    printable(text),
+                    for_terminal(text),
                     width,
                     initial_indent=f"  {label}: ",
                     subsequent_indent=" " * 9,

@@ -10,11 +10,12 @@ from typer import Argument, Option
 from deadpan.cli import corpus_reports, corpus_site, options
 from deadpan.cli.corpus_site import Folder
 from deadpan.cli.output import print_json, printable
+from deadpan.cli.wording import FLAGS
+from deadpan.corpus.export.layout import Layout
 from deadpan.corpus.items import clear_flags, set_example
-from deadpan.corpus.layout import Layout
-from deadpan.corpus.rounds import open_round
+from deadpan.corpus.labelling.rounds import open_round
 from deadpan.corpus.store import GUIDELINES, Corpus, create_corpus
-from deadpan.errors import InputError, warn
+from deadpan.errors import InputError, reword, warn
 
 app = typer.Typer(no_args_is_help=True, help="Build a labelled corpus from episodes or posts.")
 
@@ -64,8 +65,8 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Add a table's rows, or cut a recording into utterances. What is there already is skipped."""
-    from deadpan.corpus.add import add_files
-    from deadpan.corpus.cuts import CutOptions
+    from deadpan.corpus.ingest.add import add_files
+    from deadpan.corpus.ingest.cuts import CutOptions
 
     cutting = CutOptions(every_line, keep_laughter, context_turns)
     with Corpus(folder) as corpus:
@@ -83,7 +84,7 @@ def add(
     if len(result.errors) > _ERRORS_SHOWN:
         warn(f"{len(result.errors) - _ERRORS_SHOWN:,} more rows are in error; --json lists all")
     if as_json:
-        print_json(asdict(result))
+        print_json(asdict(result) | {"errors": [reword(error, FLAGS) for error in result.errors]})
     else:
         laughs = "" if result.laughs is None else f"; laughs found: {result.laughs:,}"
         errors = f"; rows in error: {len(result.errors):,}" if result.errors else ""
@@ -129,7 +130,7 @@ def import_labels(
     as_json: options.Json = False,
 ) -> None:
     """Take in labels that were made elsewhere: every row or, if one is wrong, none."""
-    from deadpan.corpus import import_labels as importer
+    from deadpan.corpus.labelling import import_labels as importer
 
     with Corpus(folder) as corpus:
         counts = importer.import_labels(corpus, table, round_number, rulings)
@@ -182,8 +183,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write samples.csv with its media, splits and a data card, ready for `deadpan train`."""
-    from deadpan.corpus.export import ExportOptions, export_corpus
-    from deadpan.corpus.selection import describe_left_out
+    from deadpan.corpus.export.dataset import ExportOptions, export_corpus
+    from deadpan.corpus.export.selection import describe_left_out
 
     chosen = ExportOptions(balanced, layout, min_labels, seed, spreadsheet_safe)
     with Corpus(folder) as corpus:

@@ -9,12 +9,16 @@ from typer import Option
 from deadpan.cli import options
 from deadpan.cli.corpus_site import Folder
 from deadpan.cli.output import print_json, print_table
-from deadpan.corpus import rounds
-from deadpan.corpus.agreement import agreement_by_round, agreement_summary, agreement_tables
-from deadpan.corpus.desk import Desk
 from deadpan.corpus.items import MEDIA_FIELDS
-from deadpan.corpus.people import everyone
-from deadpan.corpus.rounds import Standing, State
+from deadpan.corpus.labelling import rounds
+from deadpan.corpus.labelling.agreement import (
+    agreement_by_round,
+    agreement_summary,
+    agreement_tables,
+)
+from deadpan.corpus.labelling.people import everyone
+from deadpan.corpus.labelling.rounds import Standing, State
+from deadpan.corpus.labelling.session import Session
 from deadpan.corpus.store import Corpus
 
 _WORDS = {1: "sarcastic", 0: "not sarcastic", None: ""}
@@ -26,7 +30,7 @@ def status(folder: Folder, as_json: options.Json = False) -> None:
         states = Counter(standing.state for standing in rounds.standings(corpus))
         number = rounds.current_round(corpus)
         team = [
-            (person.name, person.role, bool(person.token), *Desk(corpus, person).progress())
+            (person.name, person.role, bool(person.token), *Session(corpus, person).progress())
             for person in everyone(corpus)
         ]
     counts = {state.value: states[state] for state in State}

@@ -7,11 +7,11 @@ from typer import Argument, Option
 
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
-from deadpan.corpus import people
-from deadpan.corpus.ordering import Order, order_queue
-from deadpan.corpus.people import Role
+from deadpan.corpus.labelling import people
+from deadpan.corpus.labelling.ordering import Order, order_queue
+from deadpan.corpus.labelling.people import Role
 from deadpan.corpus.store import Corpus
-from deadpan.errors import InputError, require_extra, warn
+from deadpan.errors import InputError, require, warn
 from deadpan.progress import note
 
 Folder = Annotated[Path, Argument(metavar="FOLDER", help="The corpus.")]
@@ -41,7 +41,7 @@ def annotate(
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = _PORT,
 ) -> None:
     """Start the labelling site, and print each person's private link."""
-    require_extra("web", "fastapi", "uvicorn")
+    require("fastapi", "uvicorn")
     from deadpan.web.annotation import create_app
     from deadpan.web.common import is_loopback, run_server
 

@@ -11,7 +11,7 @@ from deadpan.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
     from deadpan.config import Config
-    from deadpan.data.dataset import Dataset
+    from deadpan.data.labelled import Dataset
     from deadpan.evaluation.metrics import Metrics
     from deadpan.training.crossval import CrossValidation
 

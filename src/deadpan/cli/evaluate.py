@@ -29,12 +29,12 @@ def command(
 ) -> None:
     """Measure a detector on labelled data, with 95% intervals."""
     from deadpan.detector.auto import Detectors
-    from deadpan.errors import require_extra
+    from deadpan.errors import require
     from deadpan.evaluation.evaluate import evaluate
     from deadpan.files import refuse_overwrite
 
     if report:
-        require_extra("plots", "matplotlib")
+        require("matplotlib")
         refuse_overwrite(report, [data])
     detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
     result = evaluate(detectors, data, split, columns=options.pairs(column, "--column"))
@@ -60,3 +60,14 @@ def print_evaluation(result: Evaluation) -> None:
     print_table(
         ("metric", "value", "95% interval"), rows, f"{result.data}, {result.split}: {counts}"
     )
+    shares = ("precision", "recall", "false_alarms")
+    trade = [
+        [f"{row['threshold']:.2f}", row["flagged"], *(_share(row[name]) for name in shares)]
+        for row in result.thresholds
+    ]
+    print()
+    print_table(("threshold", "flagged", "precision", "recall", "sincere flagged"), trade)
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"

@@ -15,7 +15,7 @@ from deadpan.progress import note
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
-    from deadpan.detector.explain import Explanation
+    from deadpan.explain import Explanation
 
 # Backgrounds for strengths 1 to 3, from the 256 colours that most terminals have.
 _TOWARDS, _AWAY = (223, 216, 208), (195, 153, 75)
@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Show what drove the verdict on one post or one line of dialogue."""
     from deadpan.detector.auto import Detectors
-    from deadpan.detector.explain.page import render_page
+    from deadpan.explain.page import render_page
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
     if output:

@@ -17,7 +17,9 @@ def command(
     ] = "int8",
     data: Annotated[
         str | None,
-        typer.Option(help="DATA to recalibrate int8 on; no labels needed. Default: made-up posts."),
+        typer.Option(
+            help="Typical DATA for int8's scales, labelled or not. Default: made-up posts"
+        ),
     ] = None,
     column: options.Columns = None,
     json: options.Json = False,
@@ -38,7 +40,7 @@ def command(
         samples = random.Random(0).sample(rows, min(len(rows), _RECALIBRATION_SAMPLES))
 
     from deadpan.detector.detector import Detector
-    from deadpan.detector.export import export
+    from deadpan.export.onnx_copy import export
 
     gaps = export(Detector.load(model, device="cpu"), output, precision, samples)
     if json:

@@ -1,17 +1,20 @@
 """The `deadpan` command: finds the subcommand, and turns errors into one line and a status."""
 
 import io
+import logging
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 from deadpan import __version__
-from deadpan.cli.output import printable
-from deadpan.errors import DeadpanError, DeadpanWarning, InputError
+from deadpan.cli.wording import for_terminal
+from deadpan.errors import DeadpanError, DeadpanWarning, InputError, how_to_install
 
 # Each is a module of this package with a function `command`, or a Typer `app` of its own.
 COMMANDS = (
@@ -19,6 +22,7 @@ COMMANDS = (
     "score",
     "explain",
     "scan",
+    "adapt",
     "train",
     "evaluate",
     "audit",
@@ -67,7 +71,7 @@ def main(arguments: list[str]) -> int:
         arguments.remove("--debug")
     # Importing only the command asked for keeps the start quick.
     names = (arguments[0],) if arguments and arguments[0] in COMMANDS else COMMANDS
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _showing_notes():
         if not debug:
             warnings.simplefilter("ignore")
         warnings.simplefilter("default", DeadpanWarning)
@@ -79,30 +83,47 @@ def main(arguments: list[str]) -> int:
         except Exception as error:
             if debug:
                 raise
-            print(f"error: {printable(_describe(error))}", file=sys.stderr)
+            print(f"error: {for_terminal(_describe(error))}", file=sys.stderr)
             return 2 if isinstance(error, InputError) else 1
     return 0
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(for_terminal(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _showing_notes() -> Iterator[None]:
+    logger, handler = logging.getLogger("deadpan"), _Notes()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, DeadpanError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and (remedy := how_to_install(error.name)):
+        return remedy
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error} (--debug shows the traceback)"
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    print(f"warning: {printable(str(message))}", file=sys.stderr)
+    print(f"warning: {for_terminal(str(message))}", file=sys.stderr)
 
 
 def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if sys.argv[1:2] in (["serve"], ["scan"]):
-        # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
-        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(variable, "8")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A user's text may not fit the locale's encoding, as in a pipe on Windows.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Tables leave as UTF-8 with their own line ends, whatever the locale of a pipe is.
+        piped: dict[str, Any] = {} if sys.stdout.isatty() else {"encoding": "utf-8", "newline": ""}
+        sys.stdout.reconfigure(errors="backslashreplace", **piped)
     sys.exit(main(sys.argv[1:]))

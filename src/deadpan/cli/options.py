@@ -29,9 +29,14 @@ Model = Annotated[
         "else post.",
     ),
 ]
-Device = Annotated[str | None, Option(help="cpu, cuda or mps. Default: the best one present.")]
+Device = Annotated[
+    str | None, Option(help="cpu, cuda or mps. Default: cpu for int8, else the best present.")
+]
 Threshold = Annotated[
-    float | None, Option(help="Probability from which the verdict is sarcastic. Default: 0.5.")
+    float | None,
+    Option(
+        help="Probability from which the verdict is sarcastic. Default: 0.5, or what adapt stored."
+    ),
 ]
 BaseRate = Annotated[
     float | None, Option(help="The share of sarcasm that you expect, such as 0.05.")

@@ -37,5 +37,7 @@ def print_verdict(prediction: Prediction) -> None:
     )
     if prediction.tags:
         print(f"picture seen as: {printable(' '.join(prediction.tags))}")
+    if prediction.passage:
+        print(f"most sarcastic passage: {printable(prediction.passage)}")
     if prediction.transcript is not None:
         print(f"heard: {printable(prediction.transcript) or '(no words)'}")

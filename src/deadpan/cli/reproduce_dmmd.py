@@ -5,7 +5,7 @@ import typer
 
 from deadpan.cli import options, reproduce_output
 from deadpan.cli.output import print_json
-from deadpan.errors import DeadpanError, require_extra, warn
+from deadpan.errors import DeadpanError, require, warn
 from deadpan.progress import note
 
 
@@ -71,7 +71,7 @@ def command(
     runs, stem = runner.run(), f"dmmd-{corpus}"
     reproduce_output.show_tables(build_tables(setting, chosen, runs, seeds), output, stem, json)
     try:
-        require_extra("plots", "matplotlib")
+        require("matplotlib")
     except DeadpanError as error:
         warn(f"no figures were drawn: {error}")
         return

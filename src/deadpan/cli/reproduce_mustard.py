@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """MUStARD's Tables 2, 3 and 4, and the models that it left for later."""
     from deadpan.config import parse_value
-    from deadpan.errors import require_extra
+    from deadpan.errors import require
     from deadpan.experiments.mustard import load_mustard, run_rows, select_rows
     from deadpan.experiments.mustard_tables import make_tables, write_report
     from deadpan.experiments.results import prepare_folder
@@ -37,7 +37,7 @@ def command(
     chosen = select_rows(rows)
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
     if report:
-        require_extra("plots", "matplotlib")
+        require("matplotlib")
     dataset = load_mustard(data)
     prepare_folder(output)
     outcomes = run_rows(dataset, chosen, changes, seeds, device)

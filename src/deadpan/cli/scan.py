@@ -13,7 +13,7 @@ from deadpan.files import refuse_overwrite
 from deadpan.progress import note
 
 if TYPE_CHECKING:
-    from deadpan.scoring.scan import Verdict
+    from deadpan.scan.verdicts import Verdict
 
 
 def command(
@@ -41,14 +41,14 @@ def command(
 ) -> None:
     """Find the sarcastic lines in a recording."""
     from deadpan.detector.detector import Detector
-    from deadpan.scoring.lines import recording_lines
-    from deadpan.scoring.scan import scan
-    from deadpan.scoring.scan_output import check_format, write_scan
+    from deadpan.scan.lines import recording_lines
+    from deadpan.scan.output import check_format, write_scan
+    from deadpan.scan.verdicts import scan
 
     if output is not None:
         refuse_overwrite(output, [recording, *filter(None, [subtitles])])
         check_format(output)
-    lines = recording_lines(recording, subtitles, transcriber)
+    lines = recording_lines(recording, subtitles, transcriber, device)
     detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
     verdicts = scan(recording, lines, detector)
 
@@ -65,7 +65,7 @@ def command(
 
 
 def _print_lines(verdicts: list[Verdict]) -> None:
-    from deadpan.scoring.scan_output import clock
+    from deadpan.scan.output import clock
 
     rows = [
         (

@@ -7,13 +7,14 @@ import sys
 import tempfile
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from deadpan.cli.options import BaseRate, Columns, Device, Model, Threshold, pairs
-from deadpan.cli.output import print_json, printable
-from deadpan.errors import warn
+from deadpan.cli.output import print_json, print_table
+from deadpan.cli.wording import for_terminal
+from deadpan.errors import InputError, warn
 
 if TYPE_CHECKING:
     from deadpan.scoring.bulk import Summary
@@ -53,6 +54,9 @@ def command(
     workers: Annotated[
         int | None, typer.Option(min=1, help="Processes of a local cluster. Default: one a core.")
     ] = None,
+    table: Annotated[
+        bool, typer.Option("--table", help="Print a table for a person, in place of CSV.")
+    ] = False,
     json: Annotated[
         bool, typer.Option("--json", help="Print JSON: the rows or, with -o, the summary.")
     ] = False,
@@ -68,6 +72,8 @@ def command(
         output = None
     if output is not None:
         output_format(output)
+    if table and (json or output):
+        raise InputError("--table is for the screen; leave out -o and --json")
     columns = pairs(column, "--column")
     with ExitStack() as stack:
         if len(tables) == 1 and (tables == ["-"] or Path(tables[0]).is_fifo()):
@@ -75,6 +81,8 @@ def command(
         else:
             sources = open_sources(tables, columns, output)
         scorer = Scorer.resolve(model, threshold=threshold, base_rate=base_rate, device=device)
+        if table:
+            output = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scored.jsonl")
         summary = score_tables(
             sources,
             output,
@@ -83,6 +91,8 @@ def command(
             stdout_format="json" if json else "csv",
             spreadsheet_safe=spreadsheet_safe,
         )
+        if table and output:
+            _print_verdicts(output, sources)
     _report(summary)
     if json and output is not None:
         print_json({"output": str(output), **vars(summary)})
@@ -106,6 +116,22 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
     return open_source(table, columns, Path.cwd())
 
 
+def _print_verdicts(scored: Path, sources: list[Source]) -> None:
+    from deadpan.data.tables import read_table
+    from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY
+
+    rows = read_table(scored)
+    judged = [name for name in rows.columns if any(name in s.roles.values() for s in sources)]
+
+    def shown(cells: dict[str, Any]) -> list[object]:
+        if cells[ERROR]:
+            return ["error", None, *map(cells.get, judged)]
+        verdict = "sarcastic" if cells[PREDICTED] else "not sarcastic"
+        return [verdict, f"{cells[PROBABILITY]:.0%}", *map(cells.get, judged)]
+
+    print_table(["verdict", "probability", *judged], (shown(row.cells) for row in rows))
+
+
 def _report(summary: Summary) -> None:
     for message, rows in summary.warnings.items():
         warn(f"in {rows:,} of {summary.read:,} rows, {message}")
@@ -122,4 +148,4 @@ def _report(summary: Summary) -> None:
         parts.append(f"in error {summary.errors.total():,} ({causes})")
     print(f"Rows: {', '.join(parts)}", file=sys.stderr)
     if summary.first_error:
-        print(f"First error: {printable(summary.first_error)}", file=sys.stderr)
+        print(f"First error: {for_terminal(summary.first_error)}", file=sys.stderr)

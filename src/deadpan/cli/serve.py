@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from deadpan.cli import options
-from deadpan.errors import InputError, require_extra
+from deadpan.errors import InputError, require
 from deadpan.progress import note
 
 
@@ -25,7 +25,7 @@ def command(
     device: options.Device = None,
 ) -> None:
     """Serve verdicts and explanations over HTTP, with a page at /."""
-    require_extra("web", "fastapi", "uvicorn", "prometheus_client", "python_multipart")
+    require("fastapi", "uvicorn", "prometheus_client", "python_multipart")
     from deadpan.detector.auto import Detectors
     from deadpan.web.common import is_loopback, run_server
     from deadpan.web.prediction import create_app

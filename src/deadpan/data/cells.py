@@ -57,7 +57,7 @@ def parse_split(cell: Any) -> str:
         return split
     raise InputError(
         f"{cell_text(cell)[:60]!r} is not a split; use train, valid or test, "
-        "or ignore the column with --column split="
+        "or ignore the column with `columns` split="
     )
 
 

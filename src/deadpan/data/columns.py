@@ -64,7 +64,7 @@ def find_roles(
     """
     chosen = {fold_name(role): name for role, name in (chosen or {}).items()}
     if unknown := sorted(chosen.keys() - set(ROLES)):
-        raise InputError(f"--column has no role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
+        raise InputError(f"`columns` has no role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
     roles = {
         role: _named_column(columns, role, name, source)
         for role, name in chosen.items()
@@ -78,7 +78,7 @@ def find_roles(
         if len(found) > 1:
             raise InputError(
                 f"{source}: the columns {' and '.join(map(repr, found))} could each be the {role}; "
-                f"choose one with --column {role}=NAME"
+                f"choose one with `columns` {role}=NAME"
             )
         if found:
             roles[role] = found[0]
@@ -90,7 +90,7 @@ def find_roles(
 def missing_role(role: str, columns: Sequence[str], source: str) -> InputError:
     return InputError(
         f"{source}: no {role} column among {_listed(columns)}; "
-        f"call it {role!r} in a header row, or name it with --column {role}=NAME"
+        f"call it {role!r} in a header row, or name it with `columns` {role}=NAME"
     )
 
 
@@ -105,7 +105,7 @@ def _named_column(columns: Sequence[str], role: str, name: str, source: str) -> 
         if fold_name(column) == fold_name(name):
             return column
     raise InputError(
-        f"{source}: no column {name!r} for --column {role}; choose one of {_listed(columns)}"
+        f"{source}: no column {name!r} for `columns` {role}; choose one of {_listed(columns)}"
     )
 
 

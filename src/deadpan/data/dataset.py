@@ -1,75 +1,19 @@
-"""A labelled data set in its splits, and the one way to load it."""
+"""The one way to load a Dataset, from each of the forms of DATA."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
+from deadpan.data.cells import SPLIT_NAMES, parse_split, to_sample
+from deadpan.data.columns import CONTENT_ROLES, find_roles, missing_role
+from deadpan.data.corpora import CORPORA, read_corpus
+from deadpan.data.frames import FRAME, frame_columns, frame_rows, is_frame
+from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
+from deadpan.data.tables import Row, is_table, read_table
+from deadpan.errors import InputError, warn
 from deadpan.sample import Sample
-
-SPLITS = ("train", "valid", "test")
-
-
-class Frame(Protocol):
-    @property
-    def columns(self) -> Any: ...
-
-
-class OfficialFold(NamedTuple):
-    name: str
-    test_ids: frozenset[str]
-
-
-class Origin(NamedTuple):
-    """Where a sample was read. It holds the sample, so that its `id()` is not reused."""
-
-    sample: Sample
-    position: int
-    source: str
-    row: int
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """Splits are "train", "valid" and "test", or the one split "all" where the data has none.
-
-    `counts` tells what became of the rows: "read", "filtered", "blank", "empty", and "missing
-    image" and the like for a public corpus. `protocols` are a corpus's own folds, and `folder` is
-    where it lies.
-    """
-
-    name: str
-    splits: dict[str, list[Sample]] = field(repr=False)
-    counts: Counter[str] = field(default_factory=Counter)
-    protocols: dict[str, list[OfficialFold]] = field(default_factory=dict, repr=False)
-    origins: dict[int, Origin] = field(default_factory=dict, repr=False, compare=False)
-    folder: Path | None = None
-
-    @property
-    def samples(self) -> list[Sample]:
-        """Every sample, in file order."""
-        samples = [sample for split in self.splits.values() for sample in split]
-        if all(id(sample) in self.origins for sample in samples):
-            samples.sort(key=lambda sample: self.origins[id(sample)].position)
-        return samples
-
-    def filter(self, keep: Callable[[Sample], bool]) -> "Dataset":
-        """The samples that `keep` accepts. Official folds shrink with them."""
-        splits = {name: list(filter(keep, split)) for name, split in self.splits.items()}
-        return replace(self, splits=splits)
-
-    def without_groups(self, *groups: str) -> "Dataset":
-        return self.filter(lambda sample: sample.group not in groups)
-
-    def locate(self, sample: Sample) -> str:
-        """Where `sample` came from, for a message: its file and row, or its id."""
-        origin = self.origins.get(id(sample))
-        if origin and origin.sample is sample:
-            return f"{origin.source}, row {origin.row}"
-        return f"{self.name}, id {sample.id}" if sample.id else self.name
-
 
 DataSource: TypeAlias = str | os.PathLike[str] | Sequence[Sample] | Frame | Dataset
 
@@ -77,12 +21,141 @@ DataSource: TypeAlias = str | os.PathLike[str] | Sequence[Sample] | Frame | Data
 def load_dataset(
     data: DataSource, columns: Mapping[str, str] | None = None, *, need_labels: bool = True
 ) -> Dataset:
-    """Load a table, a folder of tables, `NAME:FOLDER`, `NAME`, samples or a data frame.
+    """Load labelled data.
 
-    `columns` maps roles to column names. Without `need_labels`, a table may lack a label column.
+    Args:
+        data: A table, a folder of tables, `NAME:FOLDER` or `NAME` of a public corpus, Samples or
+            a data frame.
+        columns: Maps roles, such as "text", to column names.
+        need_labels: If false, a table may lack a label column.
+
+    Raises:
+        InputError: It cannot be read; the message gives the file and the row.
     """
-    if isinstance(data, Dataset):
-        return data
-    from deadpan.data.sources import read_source  # which builds Datasets, so imports this module
+    return data if isinstance(data, Dataset) else _read(data, columns or {}, need_labels)
 
-    return read_source(data, columns or {}, need_labels)
+
+def _read(data: Any, columns: Mapping[str, str], need_labels: bool) -> Dataset:
+    if isinstance(data, str) and not Path(data).is_file():
+        name, colon, folder = data.partition(":")
+        if name.lower() in CORPORA:
+            local = folder if colon else data if Path(data).is_dir() else None
+            return read_corpus(name.lower(), None if local is None else Path(local).expanduser())
+    if is_frame(data):
+        builder = _Builder(FRAME, columns, need_labels)
+        builder.add(FRAME, frame_columns(data), frame_rows(data), None, None)
+        return builder.finish()
+    if not isinstance(data, str | os.PathLike):
+        return _from_samples(data, need_labels)
+    builder = _Builder(os.fspath(data), columns, need_labels)
+    for file, split in _tables_at(os.fspath(data)).items():
+        table = read_table(file, columns.values())
+        builder.add(table.name, table.columns, table, file.absolute().parent, split)
+        builder.dataset.counts["blank"] += table.blank_rows
+    return builder.finish()
+
+
+def _tables_at(data: str) -> dict[Path, str | None]:
+    """The tables that `data` names, each with the split that its file name gives."""
+    path = Path(data).expanduser()
+    if not path.exists():
+        raise InputError(
+            f"{data}: no such file or folder; give a table, a folder of train/valid/test tables, "
+            f"or NAME:FOLDER for one of {', '.join(CORPORA)}"
+        )
+    if not path.is_dir():
+        return {path: None}
+    tables = sorted(filter(is_table, path.iterdir()))
+    exact = {file: SPLIT_NAMES[file.stem.lower()] for file in tables if _is_split(file.stem)}
+    named = exact or {file: split for file in tables if (split := _split_in_name(file))}
+    if len(tables) == 1:
+        return {tables[0]: None}
+    if not named:
+        raise InputError(
+            f"{data} holds no tables named train, valid or test; name one table, "
+            f"or write NAME:{data} if it is one of {', '.join(CORPORA)}"
+        )
+    for split in SPLITS:
+        files = [file for file in named if named[file] == split]
+        if len({file.suffix for file in files}) > 1:
+            raise InputError(
+                f"{data}: {files[0].name} and {files[-1].name} could each be the {split} split; "
+                "keep one of them"
+            )
+    if unread := [file.name for file in tables if file not in named and _split_in_name(file)]:
+        warn(f"{data}: {', '.join(unread)} not read; a split's table is named train, valid or test")
+    return {file: named[file] for file in sorted(named, key=lambda file: SPLITS.index(named[file]))}
+
+
+def _is_split(word: str) -> bool:
+    return word.lower() in SPLIT_NAMES
+
+
+def _split_in_name(file: Path) -> str | None:
+    words = filter(_is_split, re.findall(r"[a-z]+", file.stem.lower()))
+    return SPLIT_NAMES.get(next(words, ""))
+
+
+def _from_samples(data: Iterable[Any], need_labels: bool) -> Dataset:
+    expected = "give a path, a list of Samples or a data frame"
+    if not isinstance(data, Iterable):
+        raise InputError(f"the data is a {type(data).__name__}; {expected}")
+    dataset = Dataset("samples", {"all": list(data)})
+    for index, sample in enumerate(dataset.splits["all"]):
+        if not isinstance(sample, Sample):
+            raise InputError(f"item {index} of the data is a {type(sample).__name__}; {expected}")
+        if need_labels and sample.label is None:
+            raise InputError(f"sample {index} has no label; give each one label=1 or label=0")
+        dataset.origins.setdefault(id(sample), Origin(sample, index, "the samples", index))
+        dataset.counts["read"] += 1
+    if not dataset.counts:
+        raise InputError(f"the data is empty; {expected}")
+    return dataset
+
+
+class _Builder:
+    def __init__(self, name: str, columns: Mapping[str, str], need_labels: bool) -> None:
+        self.dataset = Dataset(name, {})
+        self._columns, self._need_labels = columns, need_labels
+        self._empty: list[str] = []
+
+    def add(
+        self,
+        source: str,
+        names: Sequence[str],
+        rows: Iterable[Row],
+        folder: Path | None,
+        split: str | None,
+    ) -> None:
+        roles = find_roles(names, self._columns, source)
+        if self._need_labels and "label" not in roles:
+            raise missing_role("label", names, source)
+        dataset = self.dataset
+        for row in rows:
+            dataset.counts["read"] += 1
+            try:
+                if row.fault:
+                    raise InputError(row.fault)
+                sample = to_sample(row.cells, roles, folder)
+                in_column = "split" in roles and split is None
+                name = parse_split(row.cells.get(roles["split"])) if in_column else split or "all"
+            except InputError as error:
+                raise type(error)(f"{source}, row {row.number}: {error}") from None
+            if not any(map(sample.has, CONTENT_ROLES)):
+                self._empty.append(f"{source}, row {row.number}")
+                continue
+            dataset.splits.setdefault(name, []).append(sample)
+            dataset.origins[id(sample)] = Origin(sample, len(dataset.origins), source, row.number)
+
+    def finish(self) -> Dataset:
+        dataset = self.dataset
+        if not dataset.splits:
+            raise InputError(f"{dataset.name} has no rows with text or media; add some")
+        if self._empty:
+            dataset.counts["empty"] = len(self._empty)
+            more = f", nor have {len(self._empty) - 1:,} more" if len(self._empty) > 1 else ""
+            warn(f"{self._empty[0]} has no text or media{more}; left out")
+        for name in SPLITS:
+            if name in dataset.splits:
+                dataset.splits[name] = dataset.splits.pop(name)
+        return dataset

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from deadpan.data.dataset import Dataset
-from deadpan.data.kinship import DUPLICATE_KEYS, owners
+from deadpan.data.grouping import DUPLICATE_KEYS, owners
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
 from deadpan.sample import Sample
 

@@ -73,7 +73,8 @@ def normalise_cased(text: str) -> str:
 
 
 def _join(tokens: list[str]) -> str:
-    pieces, previous, in_quotes = [], "", False
+    pieces: list[str] = []
+    previous, in_quotes = "", False
     for token in tokens:
         word = token if token.isascii() else _name_emoji(token)
         if word != token == previous:  # a row of one emoji says no more than the first

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
-from deadpan.data.dataset import SPLITS, Dataset
-from deadpan.data.kinship import DUPLICATE_KEYS, owners
+from deadpan.data.grouping import DUPLICATE_KEYS, owners
+from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.errors import InputError, warn
 from deadpan.sample import Sample
 

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from deadpan.data.corpora.mustard import CONTEXT_VIDEO
-from deadpan.data.dataset import Dataset
-from deadpan.data.kinship import speaker_of
+from deadpan.data.grouping import speaker_of
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
 from deadpan.media.source import is_file_source
 from deadpan.progress import track

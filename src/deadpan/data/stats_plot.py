@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from deadpan.errors import InputError, require_extra
+from deadpan.errors import InputError, require
 from deadpan.files import atomic_file
 
 _FORMATS = (".png", ".svg", ".pdf")
@@ -13,7 +13,7 @@ _PARTS = {"sarcastic": "#c2410c", "not_sarcastic": "#0f6e84"}
 
 
 def check_plot_path(path: Path) -> None:
-    require_extra("plots", "matplotlib")
+    require("matplotlib")
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path}: a plot is saved as one of {', '.join(_FORMATS)}")
 

@@ -1,15 +1,13 @@
 """Picks the detector for each sample when the user names none."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
+from deadpan.detector.chunks import chunked
 from deadpan.detector.detector import Detector
 from deadpan.errors import InputError
-from deadpan.sample import Prediction, Sample
-
-_WINDOW = 4096
+from deadpan.sample import MODALITIES, Prediction, Sample
 
 
 def default_model(sample: Sample) -> str:
@@ -17,12 +15,27 @@ def default_model(sample: Sample) -> str:
 
 
 class Detectors:
-    """`model` for every sample, or else the bundled one that suits each. Loaded on demand."""
+    """A Predictor: `model` for every sample, or else the bundled one that suits each.
+
+    Each is loaded on demand, with `load_options` as `Detector.load` takes them.
+    """
 
     def __init__(self, model: str | None = None, **load_options: Any) -> None:
         self.model, self._options = model, load_options
         self._loaded: dict[str, Detector] = {}
         self._loading = threading.Lock()
+
+    @property
+    def modalities(self) -> tuple[str, ...]:
+        return self.pick(Sample()).modalities if self.model else MODALITIES
+
+    @property
+    def threshold(self) -> float:
+        return self.pick(Sample()).threshold
+
+    @property
+    def base_rate(self) -> float:
+        return self.pick(Sample()).base_rate
 
     def pick(self, sample: Sample) -> Detector:
         return self._load(self.model or default_model(sample))
@@ -39,8 +52,7 @@ class Detectors:
         if self.model:
             yield from self._load(self.model).try_many(samples, cache=cache)
             return
-        remaining = iter(samples)
-        while window := list(islice(remaining, _WINDOW)):
+        for window in chunked(samples, isinstance(samples, Sized)):
             names = [default_model(sample) for sample in window]
             results = {
                 name: self._load(name).try_many(

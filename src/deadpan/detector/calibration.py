@@ -10,6 +10,9 @@ from pydantic import Field
 from deadpan.config import Settings
 from deadpan.errors import InputError
 
+_LEAST_SLOPE = 0.01
+_MOST_STEPS = 100
+
 
 class Calibration(Settings):
     slope: float = Field(1.0, gt=0)
@@ -26,7 +29,7 @@ class Calibration(Settings):
             raise InputError(
                 f"the base rate must lie between 0 and 1, as 0.05 does, not {base_rate}"
             )
-        shift = _logit(base_rate) - _logit(self.base_rate)
+        shift = logit(base_rate) - logit(self.base_rate)
         return Calibration(slope=self.slope, offset=self.offset + shift, base_rate=base_rate)
 
 
@@ -34,7 +37,7 @@ def sigmoid(values: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -values))
 
 
-def _logit(probability: float) -> float:
+def logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
@@ -53,19 +56,41 @@ def fit_calibration(
     A weak pull towards no change keeps a handful of validation samples from doing harm. `priors`
     are log-odds known for each sample beforehand; the result is then that for even odds.
     """
-    from scipy.optimize import minimize
-
     margins = np.asarray(margins, dtype=np.float64)
-
-    def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        slope, offset = parameters
-        logits = slope * margins + offset + (0 if priors is None else priors)
-        errors = sigmoid(logits) - labels
-        entropy = np.sum(np.logaddexp(0, logits) - labels * logits)
-        gradient = np.array([errors @ margins + slope - 1, errors.sum() + offset])
-        return entropy + ((slope - 1) ** 2 + offset**2) / 2, gradient
-
-    bounds = [(0.01, None), (None, None) if method == "platt" else (0, 0)]
-    slope, offset = minimize(cost, [1.0, 0.0], jac=True, bounds=bounds).x
+    known = np.zeros_like(margins) if priors is None else priors
+    # Without an offset to fit, its column is zero, and the pull holds it at zero.
+    constant = np.full_like(margins, method == "platt")
+    change, offset = fit_logistic(np.column_stack([margins, constant]), labels, known + margins)
+    if (slope := 1 + change) < _LEAST_SLOPE:
+        slope = _LEAST_SLOPE
+        (offset,) = fit_logistic(constant[:, None], labels, known + slope * margins)
     base_rate = share_of_sarcasm(labels) if priors is None else 0.5
     return Calibration(slope=slope, offset=offset, base_rate=base_rate)
+
+
+def fit_logistic(
+    features: np.ndarray, labels: np.ndarray, start: np.ndarray, pull: float | np.ndarray = 1.0
+) -> np.ndarray:
+    """The weights w with the least log loss of `start + features @ w`, plus `pull` · w² / 2.
+
+    By Newton's method, since scikit-learn takes no starting log-odds, and the slim package has
+    neither it nor SciPy.
+    """
+    weights = np.zeros(features.shape[1])
+    pulls = np.broadcast_to(pull, weights.shape)
+
+    def cost(trial: np.ndarray) -> float:
+        logits = start + features @ trial
+        return float(np.sum(np.logaddexp(0, logits) - labels * logits) + pulls @ trial**2 / 2)
+
+    for _ in range(_MOST_STEPS):
+        found = sigmoid(start + features @ weights)
+        gradient = features.T @ (found - labels) + pulls * weights
+        curvature = (features.T * (found * (1 - found))) @ features + np.diag(pulls)
+        step, before = np.linalg.solve(curvature, gradient), cost(weights)
+        while cost(weights - step) > before + 1e-9:
+            step /= 2
+        weights -= step
+        if np.abs(step).max() < 1e-7:
+            break
+    return weights

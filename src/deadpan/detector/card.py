@@ -1,6 +1,6 @@
 """The model card that every saved detector carries."""
 
-from deadpan.detector.storage import Manifest
+from deadpan.detector.storage import Adaptation, Manifest
 
 _SHOWN = ("accuracy", "precision", "recall", "f1", "macro_f1", "auc", "calibration_error")
 
@@ -38,3 +38,31 @@ def write_card(manifest: Manifest) -> str:
     if "valid" in splits:
         lines += ["", "The validation split chose the epoch and the calibration, so it flatters."]
     return "\n".join(lines) + "\n"
+
+
+def adaptation_rows(record: Adaptation) -> list[tuple[str, str, str]]:
+    """Each metric's name, and its value and interval before and after."""
+
+    def shown(score: tuple[float, float, float] | None) -> str:
+        return "{:.3f} ({:.3f} to {:.3f})".format(*score) if score else ""
+
+    return [(name, shown(record.before[name]), shown(record.after[name])) for name in record.after]
+
+
+def adaptation_card(manifest: Manifest, earlier: str) -> str:
+    """The card of the detector that it started from, with what `adapt` did put first."""
+    record = manifest.adaptation
+    assert record is not None
+    lines = [
+        "# An adapted sarcasm detector",
+        "",
+        f"Its {record.level} was fitted to {record.rows:,} rows of `{record.data}`. Probabilities "
+        f"assume their share of sarcasm, {manifest.calibration.base_rate:.1%}, and the threshold "
+        f"is {manifest.threshold:.2f}. What follows the table is the card from before.",
+        "",
+        "| Metric | Before | After, cross-validated |",
+        "|---|---|---|",
+        *(f"| {' | '.join(row)} |" for row in adaptation_rows(record)),
+    ]
+    front, title, rest = earlier.partition("\n# ")
+    return "\n".join([front, *lines, title + rest])

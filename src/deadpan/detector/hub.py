@@ -1,24 +1,17 @@
 """Uploads a detector to the Hugging Face hub. `storage.locate` is the way back."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from deadpan.detector import storage
 from deadpan.detector.card import write_card
 from deadpan.errors import DeadpanError, InputError, warn
 
-if TYPE_CHECKING:
-    from deadpan.detector.detector import Detector
-
 # What an earlier upload in another runtime or with other encoders would leave behind.
-_SUPERSEDED = ["*.safetensors", "*.onnx", "*.tokenizer.json", "*.framing.json"]
+_SUPERSEDED = [part if "*" in part else f"{part}/*" for part in storage.PARTS]
 
 
-def push(detector: Detector, repository: str, private: bool = True) -> str:
-    """Upload, and return the address. `private` applies to a new repository."""
+def push(folder: Path, repository: str, private: bool = True) -> str:
+    """Upload a scratch copy of a detector, and return the address."""
     from huggingface_hub import HfApi
     from huggingface_hub.utils import HFValidationError, validate_repo_id
 
@@ -26,29 +19,28 @@ def push(detector: Detector, repository: str, private: bool = True) -> str:
         validate_repo_id(repository)
     except HFValidationError:
         raise InputError(f"{repository!r} is not a hub id; write it as OWNER/NAME") from None
-    _warn_of_local_encoders(detector)
-    with TemporaryDirectory() as scratch:
-        folder = detector.save(Path(scratch, "detector"))
-        if not detector.card.strip():
-            (folder / storage.CARD).write_text(write_card(detector.manifest), encoding="utf-8")
-        try:
-            hub = HfApi()
-            address = hub.create_repo(repository, private=private, exist_ok=True)
-            hub.upload_folder(
-                repo_id=address.repo_id,
-                folder_path=folder,
-                commit_message="Upload a deadpan detector",
-                delete_patterns=_SUPERSEDED,
-            )
-        except Exception as error:
-            raise DeadpanError(f"{repository} could not be uploaded: {_cause(error)}") from error
+    manifest = storage.read_manifest(folder)
+    _warn_of_local_encoders(manifest)
+    if not storage.read_card_and_log(folder)[0].strip():
+        (folder / storage.CARD).write_text(write_card(manifest), encoding="utf-8")
+    try:
+        hub = HfApi()
+        address = hub.create_repo(repository, private=private, exist_ok=True)
+        hub.upload_folder(
+            repo_id=address.repo_id,
+            folder_path=folder,
+            commit_message="Upload a deadpan detector",
+            delete_patterns=_SUPERSEDED,
+        )
+    except Exception as error:
+        raise DeadpanError(f"{repository} could not be uploaded: {_cause(error)}") from error
     return str(address)
 
 
-def _warn_of_local_encoders(detector: Detector) -> None:
-    if detector.manifest.runtime == "onnx":
+def _warn_of_local_encoders(manifest: storage.Manifest) -> None:
+    if manifest.runtime == "onnx":
         return
-    encoders = filter(None, [*detector.config.streams.values(), detector.config.tagger])
+    encoders = filter(None, [*manifest.config.streams.values(), manifest.config.tagger])
     for name in sorted({e.name for e in encoders if e.name and Path(e.name).exists()}):
         warn(
             f"the encoder {name} is on this machine and is not uploaded, so others may be unable "

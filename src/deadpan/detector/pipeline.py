@@ -3,199 +3,187 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from deadpan.config import modality_of
-from deadpan.detector.engine import Engine
+from deadpan.detector.chunks import MEDIA, chunked
 from deadpan.detector.language import plainly_not_english
+from deadpan.detector.passages import pool_margins, split_text
 from deadpan.detector.storage import Manifest
-from deadpan.encoders.base import TRUNCATED, Arrays, Item
-from deadpan.encoders.inputs import Inputs
-from deadpan.errors import InputError
-from deadpan.media.source import content_hash
+from deadpan.encoders import pretrained
+from deadpan.encoders.base import TRUNCATED, Item
+from deadpan.encoders.inputs import Inputs, check_text
+from deadpan.enrich.enrichment import Enrichment
+from deadpan.errors import InputError, NothingToJudgeError
+from deadpan.media.source import shared_clips
+from deadpan.runtime.engine import Engine
 from deadpan.sample import MODALITIES, Prediction, Sample
 
-if TYPE_CHECKING:
-    from deadpan.detector.transcribe import Transcriber
-
-TAGS_PER_PICTURE = 5
-# A chunk is sorted by length and searched for repeats; its media are held decoded.
-_CHUNK_SAMPLES = 1024
-_CHUNK_MEDIA = 32
-_MEDIA = ("image", "audio", "video")
+_REPORTED = {each.name for each in fields(Prediction)}
 
 
 @dataclass
 class Job:
-    """One distinct input on its way through."""
+    """One distinct input on its way through. A long text has an item for each passage."""
 
     sample: Sample
-    item: Item | InputError
-    picture: Arrays | None = None  # awaiting the tagger
-    tags: tuple[str, ...] = ()
-    transcript: str | None = None
+    error: InputError | None = None
+    passages: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
     margin: float = 0.0
+    passage: str | None = None  # the one that decided
+    mean: np.ndarray | None = None  # of that passage's text vectors, where they were asked for
+
+    @property
+    def truncated(self) -> bool:
+        return any(TRUNCATED in arrays for item in self.items for arrays in item.values())
 
 
 class Pipeline:
-    def __init__(self, manifest: Manifest, engine: Engine) -> None:
-        self.config, self.engine, self._tag_words = manifest.config, engine, manifest.tag_words
-        self._inputs = {
-            False: Inputs(engine.preparers),
-            True: Inputs(engine.preparers, engine.frozen),
-        }
+    """Enriches, prepares and judges Samples in chunks. Threads may share it."""
+
+    def __init__(
+        self, manifest: Manifest, engine: Engine, enrichment: Enrichment, offline: bool = False
+    ) -> None:
+        self.config, self.engine, self.enrichment = manifest.config, engine, enrichment
+        self._head, self._offline = manifest.head, offline
+        self._inputs = Inputs(engine.preparers, engine.frozen)
         self._preparing = threading.Lock()
-        usable = {modality_of(stream) for stream in engine.preparers}
-        if any(preparer.config.context_tokens for preparer in engine.preparers.values()):
-            usable.add("context")
-        if self._tag_words:
-            usable.add("image")
-        if self.config.transcriber:
-            usable.add("audio")
+        usable = self.config.inputs | {enricher.reads for enricher in enrichment.enrichers}
         self.modalities = tuple(name for name in MODALITIES if name in usable)
         # A video supplies its sound track, and a speaker tells whose the earlier turns are.
         self._accepted = usable | {"speaker"} | ({"video"} if "audio" in usable else set())
 
-    def run(self, samples: Iterable[Sample], cache: bool = False) -> Iterator[Job]:
-        """A finished job for each sample, in order. The next chunk is decoded meanwhile."""
-        chunks = self._chunks(samples)
+    def run(
+        self,
+        samples: Iterable[Sample],
+        cache: bool = False,
+        at_hand: bool = False,
+        means: bool = False,
+    ) -> Iterator[Job]:
+        """A finished job for each sample, in order.
+
+        Where the samples are `at_hand`, as a list's are, the next chunk is decoded meanwhile.
+        A stream is not read ahead, since its next sample may be long in coming.
+        """
+        at_hand = at_hand or isinstance(samples, Sized)
+        chunks = chunked(samples, at_hand)
+        if not at_hand:
+            for chunk in chunks:
+                yield from self._judge(self._prepare(chunk, cache), means)
+            return
         jobs = self._prepare(next(chunks, []), cache)
         with ThreadPoolExecutor(1, "deadpan-decode") as decoder:
             for chunk in chunks:
                 following = decoder.submit(self._prepare, chunk, cache)
-                yield from self._finish(jobs)
+                yield from self._judge(jobs, means)
                 jobs = following.result()
-        yield from self._finish(jobs)
-
-    def _chunks(self, samples: Iterable[Sample]) -> Iterator[list[Sample]]:
-        chunk: list[Sample] = []
-        with_media = 0
-        for sample in samples:
-            chunk.append(sample)
-            with_media += any(getattr(sample, name) is not None for name in _MEDIA)
-            if len(chunk) == _CHUNK_SAMPLES or with_media == _CHUNK_MEDIA:
-                yield chunk
-                chunk, with_media = [], 0
-        if chunk:
-            yield chunk
+        yield from self._judge(jobs, means)
 
     def _prepare(self, chunk: list[Sample], cache: bool) -> list[Job]:
         """Equal inputs share one job."""
-        distinct: dict[Hashable, Job] = {}
-        jobs = []
-        with self._preparing:
-            for sample in chunk:
+        with shared_clips(chunk) as samples, pretrained.offline(self._offline):
+            distinct: dict[Hashable, Job] = {}
+            jobs = [distinct.setdefault(_identity(s), Job(s)) for s in samples]
+            for job in distinct.values():
                 try:
-                    if (key := self._identity(sample)) not in distinct:
-                        distinct[key] = self._start(sample)
-                    jobs.append(distinct[key])
+                    check_text(job.sample)
                 except InputError as error:
-                    jobs.append(Job(sample, error))
-            items = self._inputs[cache].items([job.sample for job in distinct.values()])
-        for job, item in zip(distinct.values(), items, strict=True):
-            job.item = item
+                    job.error = error
+            pending = [job for job in distinct.values() if not job.error]
+            enriched = self.enrichment([job.sample for job in pending], cache)
+            for job, result in zip(pending, enriched, strict=True):
+                if isinstance(result, InputError):
+                    job.error = result
+                else:
+                    job.sample = result
+            with self._preparing:
+                self._fill([job for job in pending if not job.error], cache)
         return jobs
 
-    def _identity(self, sample: Sample) -> Hashable:
-        media = [
-            (name, content_hash(source) if self._reads(sample, name) else None)
-            for name in _MEDIA
-            if (source := getattr(sample, name)) is not None
-        ]
-        return (sample.text, sample.tags, sample.speaker, sample.context, *media)
+    def _fill(self, jobs: list[Job], cache: bool) -> None:
+        parts = []
+        for job in jobs:
+            if self.config.passages and job.sample.text:
+                fits = self.engine.preparers["text"].fits
+                job.passages = split_text(job.sample.text, self.config.passages, fits)
+            whole = len(job.passages) < 2
+            samples = [job.sample] if whole else [job.sample.replace(text=p) for p in job.passages]
+            parts += [(job, sample) for sample in samples]
+        items = self._inputs.items([sample for _, sample in parts], cache)
+        for (job, _), item in zip(parts, items, strict=True):
+            if isinstance(item, InputError):
+                job.error = item
+            elif not item:
+                job.error = self._nothing_usable(job.sample)
+            else:
+                job.items.append(item)
 
-    def _reads(self, sample: Sample, medium: str) -> bool:
-        if medium == "image" and "image" not in self.engine.preparers:
-            return self._needs_tagger(sample)
-        return medium in self._accepted
-
-    def _needs_tagger(self, sample: Sample) -> bool:
-        return bool(self._tag_words) and sample.image is not None and not sample.tags
-
-    def _start(self, sample: Sample) -> Job:
-        job = Job(sample, {})
-        if self._needs_tagger(sample):
-            job.picture = self.engine.tagger_preparer.prepare(sample)
-        if self.config.transcriber and not sample.has("text"):
-            from deadpan.media.audio import sound_of
-
-            if (sound := sound_of(sample)) is not None:
-                job.transcript = self._transcriber.text(sound)
-                job.sample = sample.replace(text=job.transcript)
-        return job
-
-    @cached_property
-    def _transcriber(self) -> Transcriber:
-        from deadpan.detector.transcribe import Transcriber
-
-        assert self.config.transcriber is not None
-        return Transcriber(self.config.transcriber)
-
-    def _finish(self, jobs: list[Job]) -> list[Job]:
-        distinct = list({id(job): job for job in jobs}.values())
-        self._tag(distinct)
-        for job in distinct:
-            if not job.item:
-                job.item = self._nothing_usable(job.sample)
-        ready = [(job, job.item) for job in distinct if not isinstance(job.item, InputError)]
-        margins = self.engine.margins([item for _, item in ready])
-        for (job, _), margin in zip(ready, margins, strict=True):
-            job.margin = float(margin)
+    def _judge(self, jobs: list[Job], means: bool) -> list[Job]:
+        ready = list({id(job): job for job in jobs if not job.error}.values())
+        if not (items := [item for job in ready for item in job.items]):
+            return jobs
+        if means or self._head:
+            results = self.engine.margins_and_means(items, "text")
+        else:
+            results = self.engine.margins(items)[:, None]
+        if self._head:
+            results[:, 0] += results[:, 1:] @ self._head.weights
+        start = 0
+        for job in ready:
+            own, start = results[start : start + len(job.items)], start + len(job.items)
+            best = int(own[:, 0].argmax())
+            job.margin, job.mean = float(own[best, 0]), own[best, 1:]
+            if len(own) > 1 and self.config.passages:
+                job.margin = pool_margins(own[:, 0], self.config.passages.sharpness)
+                job.passage = job.passages[best]
+            if not np.isfinite(job.margin):
+                job.error = InputError("the model gave no number for this input; check its media")
         return jobs
-
-    def _tag(self, jobs: list[Job]) -> None:
-        waiting = [(job, job.picture) for job in jobs if job.picture]
-        if not waiting:
-            return
-        scores = self.engine.tag_scores([picture for _, picture in waiting])
-        preparer = self.engine.preparers["tags"]
-        for (job, _), best in zip(waiting, best_tags(scores), strict=True):
-            job.tags, job.picture = tuple(self._tag_words[index] for index in best), None
-            tagged = Sample(tags=job.tags)
-            if not isinstance(job.item, InputError) and preparer.identify(tagged) is not None:
-                job.item["tags"] = preparer.prepare(tagged)
 
     def _nothing_usable(self, sample: Sample) -> InputError:
         given = [name for name in sample.modalities if name != "speaker"]
         cause = f"its {' and '.join(given)} cannot be used" if given else "the input is empty"
         if given == ["video"] and "audio" in self.modalities:
             cause = "the video has no sound track"
-        return InputError(f"nothing to judge: {cause}; give {' or '.join(self.modalities)}")
+        wanted = [name for name in self.modalities if name not in given] or self.modalities
+        return NothingToJudgeError(f"nothing to judge: {cause}; give {' or '.join(wanted)}")
 
-    def describe(self, job: Job, probability: float, threshold: float) -> Prediction:
-        assert not isinstance(job.item, InputError)
-        used = {modality_of(stream) for stream in job.item}
-        if job.tags:
-            used = used - {"tags"} | {"image"}
-        truncated = any(TRUNCATED in arrays for arrays in job.item.values())
+    def describe(self, job: Job, log_odds: float, threshold: float) -> Prediction:
+        """The Prediction for a job without an error, given its calibrated `log_odds`."""
+        sample, preparers = job.sample, self.engine.preparers
+        used = {name for stream in job.items[0] for name in preparers[stream].reads(sample)}
         warnings = [
             f"this detector cannot use {name}; it was ignored"
-            for name in job.sample.modalities
+            for name in sample.modalities
             if name not in self._accepted
         ]
-        if job.sample.tags and "tags" in self._accepted and not {"tags"} & used:
+        if sample.tags and "tags" in self._accepted and "tags" not in used:
             warnings.append("this detector knows none of these tags; they were ignored")
-        if truncated:
+        for enricher in self.enrichment.enrichers:
+            if enricher.stands_in_as and enricher.name in sample.derived:
+                used = used - {enricher.stands_in_as} | {enricher.reads}
+        if truncated := job.truncated:
             warnings.append("the text is longer than the encoder's window; its end was not read")
-        if self.config.language == "en" and plainly_not_english(job.sample.text or ""):
+        if self.config.language == "en" and plainly_not_english(sample.text or ""):
             warnings.append("the text does not look like English, which this detector is for")
+        probability = float(np.exp(-np.logaddexp(0, -log_odds)))
         return Prediction(
             sarcastic=probability >= threshold,
             probability=probability,
             modalities=tuple(name for name in MODALITIES if name in used),
             truncated=truncated,
-            tags=job.tags,
-            transcript=job.transcript,
             warnings=tuple(warnings),
+            passage=job.passage,
+            log_odds=log_odds,
+            **{name: value for name, value in sample.derived.items() if name in _REPORTED},
         )
 
 
-def best_tags(scores: np.ndarray) -> np.ndarray:
-    """The indices of each picture's tags, best first."""
-    return np.argsort(-scores, axis=1, kind="stable")[:, :TAGS_PER_PICTURE]
+def _identity(sample: Sample) -> Hashable:
+    """Media count by their object here; equal content is found by whatever reads it."""
+    media = (id(getattr(sample, name)) for name in MEDIA)
+    return (sample.text, sample.tags, sample.speaker, sample.context, sample.masked, *media)

@@ -4,16 +4,18 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from deadpan.config import Config, Settings
+from deadpan.config import Config, Settings, added
 from deadpan.detector.calibration import Calibration
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import PathLike, recover_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "config.json"
-WEIGHTS = "model.safetensors"
 LOG = "training_log.jsonl"
 CARD = "README.md"
+ORIGINAL = "original"  # in an export, the folder of the torch detector that it came from
+# Parts of one detector that must not outlive it in a folder that another is saved to.
+PARTS = (ORIGINAL, "verdict", "*.onnx", "*.safetensors", "*.tokenizer.json", "*.framing.json")
 
 BUNDLED = ("post", "dialogue")
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
@@ -24,6 +26,28 @@ class TrainingData(Settings):
     fingerprint: str = ""
     sizes: dict[str, int] = {}
     processes: int = 1  # that shared each batch; a run repeats exactly only with as many
+
+
+class Head(Settings):
+    """Adds a weighted sum of the text's mean vector to the model's log-odds."""
+
+    weights: list[float]
+
+
+Scores = dict[str, tuple[float, float, float] | None]  # each with the ends of its 95% interval
+
+
+class Adaptation(Settings):
+    """What `adapt` did. `after` is from rows that the change had not seen."""
+
+    level: str  # "calibration", "head" or "top layers"
+    data: str
+    fingerprint: str
+    rows: int
+    sarcastic: int
+    precision: float | None  # that the threshold is for; None is the best F1
+    before: Scores
+    after: Scores
 
 
 class Manifest(Settings):
@@ -37,28 +61,46 @@ class Manifest(Settings):
     metrics: dict[str, dict[str, float | None]] = {}
     state: dict[str, dict[str, Any]] = {}  # for each stream, what its preparer learned
     tag_words: list[str] = []  # the tagger's vocabulary
+    threshold: float = added(0.5, ge=0, le=1)
+    head: Head | None = added(None)
+    adaptation: Adaptation | None = added(None)
+
+    def adapted_like(self, export: "Manifest") -> "Manifest":
+        """An original's manifest, with whatever `adapt` has since changed in its export."""
+        changed = ("calibration", "threshold", "head", "adaptation") if export.adaptation else ()
+        return self.model_copy(update={name: getattr(export, name) for name in changed})
 
 
-def locate(name: PathLike) -> Path:
+def locate(name: PathLike, revision: str | None = None, offline: bool = False) -> Path:
     """The folder of a bundled detector, a folder itself, or the download of a hub id."""
-    if name in BUNDLED:
-        return BUNDLED_FOLDER / str(name)
-    recover_folder(name)
-    if Path(name).exists():
-        return Path(name)
+    if name not in BUNDLED:
+        recover_folder(name)
+    if name in BUNDLED or Path(name).exists():
+        if revision is not None:
+            raise InputError(f"`revision` is for a hub id, and {name} is on this machine")
+        return BUNDLED_FOLDER / str(name) if name in BUNDLED else Path(name)
     text = str(name)
     if not isinstance(name, str) or text.count("/") != 1 or not text[0].isalnum():
-        raise InputError(f"no detector {text}; name post, dialogue, a folder or a hub id")
-    return _download(text)
+        raise InputError(f"no detector {text}; name {', '.join(BUNDLED)}, a folder or a hub id")
+    return _download(text, revision, offline)
 
 
-def _download(repository: str) -> Path:
+def original_of(folder: Path) -> Path:
+    """The torch detector inside an export that holds one; otherwise `folder` itself."""
+    return folder / ORIGINAL if (folder / ORIGINAL / MANIFEST).is_file() else folder
+
+
+def _download(repository: str, revision: str | None, offline: bool) -> Path:
     """The newest version, or with no network the cached one."""
     from huggingface_hub import snapshot_download
 
     try:
         patterns = ["*.json", "*.jsonl", "*.md", "*.safetensors", "*.onnx"]
-        return Path(snapshot_download(repository, allow_patterns=patterns))
+        return Path(
+            snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, local_files_only=offline
+            )
+        )
     except Exception as error:
         raise DeadpanError(
             f"the detector {repository} is not a folder, is not cached and could not be "

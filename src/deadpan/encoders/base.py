@@ -10,13 +10,13 @@ from __future__ import annotations
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from deadpan.config import EncoderConfig
+from deadpan.config import EncoderConfig, modality_of
 from deadpan.errors import InputError
 from deadpan.sample import Sample
 
@@ -31,6 +31,23 @@ VECTORS = "vectors"  # [length, width], float32: the arrays are already features
 TRUNCATED = "truncated"  # present, as a one-element array, when input was cut to fit
 
 
+class Blueprint(NamedTuple):
+    """A network that is never tuned. `build` makes its torch module from its stored weights."""
+
+    name: str
+    build: Callable[[Mapping[str, Any]], Any]
+
+
+class Runtime(Protocol):
+    """Loads networks onto a device and runs them. `runtime/` has one for torch and one for ONNX."""
+
+    def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
+        """The network's output for each row. It takes the row's arrays by name."""
+
+    def whisper(self, name: str) -> Any:
+        """The Whisper model `name`, which decodes a window of sound."""
+
+
 class Preparer(ABC):
     """Turns the part of a Sample that `stream` reads into arrays. Called from one thread."""
 
@@ -40,6 +57,8 @@ class Preparer(ABC):
     worth_caching: ClassVar[bool] = True
     # Whether it runs without torch and the network, given what `export_files` wrote.
     portable: ClassVar[bool] = False
+    # Set by `build_preparer`, for an extractor that needs a network of its own.
+    runtime: Runtime
 
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
         """`folder` is given in an exported detector, and holds what `export_files` wrote."""
@@ -60,6 +79,18 @@ class Preparer(ABC):
         Batches are padded along the first axis only.
         """
 
+    def reads(self, sample: Sample) -> set[str]:
+        """The modalities of `sample` that go into its arrays."""
+        return {modality_of(self.stream)}
+
+    def fits(self, text: str) -> bool:
+        """Whether all of `text` would be read."""
+        return TRUNCATED not in self.prepare(Sample(text))
+
+    @property
+    def has_encoder(self) -> bool:
+        return type(self).build_encoder is not Preparer.build_encoder
+
     @property
     def width(self) -> int:
         """The width of `vectors`, for a preparer that returns them."""
@@ -74,12 +105,6 @@ class Preparer(ABC):
 
     def export_files(self, folder: Path) -> None:  # noqa: B027
         """Write what a portable preparer needs in place of the hub."""
-
-    def store(self, folder: Path) -> None:  # noqa: B027
-        """Write files that are too large for `state` into a detector's folder."""
-
-    def restore(self, folder: Path) -> None:  # noqa: B027
-        """Find what `store` wrote."""
 
     def signature(self) -> str:
         """Equal only for preparers that give equal arrays."""

@@ -1,5 +1,6 @@
 """Frozen features on disk, found by their content."""
 
+import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
@@ -13,6 +14,11 @@ from deadpan.errors import DeadpanError
 from deadpan.files import cache_folder
 
 FORMAT_VERSION = 1
+
+
+def cache_key(signature: str, identity: str) -> str:
+    """`signature` tells what computes, and `identity` from what."""
+    return hashlib.sha256(f"{signature}:{identity}".encode(errors="replace")).hexdigest()[:40]
 
 
 class FeatureCache:

@@ -20,7 +20,7 @@ class DigestPreparer(Preparer):
 
     def identify(self, sample: Sample) -> str | None:
         modality = modality_of(self.stream)
-        if modality == "audio" and not sample.has("audio"):
+        if modality == "audio" and not sample.has("audio") and "audio" not in sample.masked:
             modality = "video"
         if not sample.has(modality):
             return None

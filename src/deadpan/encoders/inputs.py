@@ -1,13 +1,12 @@
 """From Samples to the arrays that a network takes, with or without the cache."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from deadpan import limits
 from deadpan.encoders.base import TRUNCATED, Arrays, Item, Preparer, length_of
-from deadpan.encoders.cache import FeatureCache
+from deadpan.encoders.cache import FeatureCache, cache_key
 from deadpan.errors import InputError
 from deadpan.sample import Sample
 
@@ -23,23 +22,28 @@ class Frozen:
 
 
 class Inputs:
-    """Prepares every stream of a sample. Those in `frozen` come encoded, through the cache."""
+    """Prepares every stream of a sample, and each distinct input of a stream only once."""
 
     def __init__(
         self, preparers: Mapping[str, Preparer], frozen: Mapping[str, Frozen] | None = None
     ) -> None:
         self.preparers = preparers
         self.frozen = frozen or {}
+        # An explanation asks about the same clip many times in a row.
+        self._latest: dict[str, tuple[str, Arrays]] = {}
 
     @cached_property
     def _cache(self) -> FeatureCache:
         return FeatureCache()
 
-    def items(self, samples: Sequence[Sample]) -> list[Item | InputError]:
-        """An item for each sample, or the error that it caused."""
+    def items(self, samples: Sequence[Sample], cache: bool = True) -> list[Item | InputError]:
+        """An item for each sample, or the error that it caused.
+
+        With `cache`, the `frozen` streams come encoded, through the feature cache.
+        """
         results: list[Item | InputError] = []
-        # For each frozen stream: by cache key, the prepared arrays and the items that await them.
-        waiting: dict[str, dict[str, tuple[Arrays, list[Item]]]] = {s: {} for s in self.frozen}
+        # For each stream, by identity: its arrays, and the items that share them.
+        found: dict[str, dict[str, tuple[Arrays, list[Item]]]] = {s: {} for s in self.preparers}
         for sample in samples:
             item: Item = {}
             try:
@@ -47,36 +51,44 @@ class Inputs:
                 for stream, preparer in self.preparers.items():
                     if (identity := preparer.identify(sample)) is None:
                         continue
-                    if stream not in self.frozen:
-                        item[stream] = preparer.prepare(sample)
-                    elif (key := self._key(stream, identity)) in waiting[stream]:
-                        waiting[stream][key][1].append(item)
-                    elif cached := self._cache.get(key):
-                        item[stream] = cached
-                    else:
-                        waiting[stream][key] = (preparer.prepare(sample), [item])
+                    if cache and stream in self.frozen and (kept := self._kept(stream, identity)):
+                        item[stream] = kept
+                        continue
+                    if identity not in found[stream]:
+                        found[stream][identity] = (self._prepare(stream, identity, sample), [])
+                    item[stream], sharing = found[stream][identity]
+                    sharing.append(item)
                 results.append(item)
             except InputError as error:
                 results.append(error)
-        for stream, misses in waiting.items():
-            self._encode(stream, misses)
+        for stream in self.frozen:
+            uses = sum(len(sharing) for _, sharing in found[stream].values())
+            if cache or 2 * len(found[stream]) <= uses:
+                self._encode(stream, found[stream], cache)
         return results
 
-    def _key(self, stream: str, identity: str) -> str:
-        content = f"{self.frozen[stream].signature}:{identity}".encode(errors="replace")
-        return hashlib.sha256(content).hexdigest()[:40]
+    def _kept(self, stream: str, identity: str) -> Arrays | None:
+        return self._cache.get(cache_key(self.frozen[stream].signature, identity))
 
-    def _encode(self, stream: str, misses: Mapping[str, tuple[Arrays, list[Item]]]) -> None:
-        keys = list(misses)
-        for batch in batches_by_length([length_of(misses[key][0]) for key in keys]):
-            prepared = [misses[keys[index]][0] for index in batch]
-            encoded = self.frozen[stream].encode(prepared)
-            for index, source, arrays in zip(batch, prepared, encoded, strict=True):
-                if TRUNCATED in source:
-                    arrays[TRUNCATED] = source[TRUNCATED]
-                for item in misses[keys[index]][1]:
+    def _prepare(self, stream: str, identity: str, sample: Sample) -> Arrays:
+        if stream not in self._latest or self._latest[stream][0] != identity:
+            self._latest[stream] = identity, self.preparers[stream].prepare(sample)
+        return self._latest[stream][1]
+
+    def _encode(
+        self, stream: str, found: Mapping[str, tuple[Arrays, list[Item]]], cache: bool
+    ) -> None:
+        identities, frozen = list(found), self.frozen[stream]
+        for batch in batches_by_length([length_of(arrays) for arrays, _ in found.values()]):
+            prepared = {identities[index]: found[identities[index]][0] for index in batch}
+            encoded = dict(zip(prepared, frozen.encode(list(prepared.values())), strict=True))
+            for identity, arrays in encoded.items():
+                if TRUNCATED in prepared[identity]:
+                    arrays[TRUNCATED] = prepared[identity][TRUNCATED]
+                for item in found[identity][1]:
                     item[stream] = arrays
-            self._cache.put({keys[i]: arrays for i, arrays in zip(batch, encoded, strict=True)})
+            if cache:
+                self._cache.put({cache_key(frozen.signature, i): a for i, a in encoded.items()})
 
 
 def check_text(sample: Sample) -> None:
@@ -98,3 +110,11 @@ def batches_by_length(lengths: Sequence[int], size: int = BATCH_SIZE) -> Iterato
     """Indices in batches of similar length, so that little is spent on padding."""
     order = sorted(range(len(lengths)), key=lengths.__getitem__)
     return (order[start : start + size] for start in range(0, len(order), size))
+
+
+def batches_by_shape(rows: Sequence[Arrays], size: int) -> Iterator[list[int]]:
+    """Indices in batches that need no padding."""
+    alike: dict[object, list[int]] = {}
+    for index, row in enumerate(rows):
+        alike.setdefault(tuple(array.shape for array in row.values()), []).append(index)
+    return (same[at : at + size] for same in alike.values() for at in range(0, len(same), size))

@@ -62,15 +62,23 @@ class Encoder(nn.Module):
             if weight.requires_grad or name in self.inherited
         }
 
-    def adopt(self, weights: dict[str, Tensor]) -> None:
-        """Take over the `own_weights` of an encoder built on the same pretrained model."""
+    def adopt(self, weights: dict[str, Tensor]) -> set[str]:
+        """Take over the `own_weights` of an encoder on the same pretrained model, however either
+        is tuned. Returns their names here."""
         for name, weight in weights.items():
             if name.endswith(".down.weight"):
                 add_adapter(self, name.removesuffix(".down.weight"), len(weight), trained=False)
+        adapted = {path for path, module in self.named_modules() if isinstance(module, Adapter)}
+        places = {name: name.rpartition(".") for name in weights}
+        weights = {
+            f"{layer}.base.{leaf}" if layer in adapted else name: weights[name]
+            for name, (layer, _, leaf) in places.items()
+        }
         unexpected = self.load_state_dict(weights, strict=False).unexpected_keys
         if unexpected:
             raise RuntimeError(f"the encoder has no weight {unexpected[0]}")
         self.inherited |= set(weights)
+        return set(weights)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode and not self.frozen)
@@ -154,7 +162,3 @@ def _blocks(model: nn.Module) -> nn.ModuleList:
 
 def _linear_paths(root: nn.Module) -> Iterator[str]:
     return (path for path, module in root.named_modules() if isinstance(module, nn.Linear))
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,17 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _SAFETENSORS = ["model.safetensors", "model-*.safetensors"]
 # Older repositories have only this; transformers reads it with torch's restricted unpickler.
 _TORCH_WEIGHTS = ["pytorch_model*.bin"]
+_OFFLINE = ContextVar("offline", default=False)
+
+
+@contextmanager
+def offline(wanted: bool = True) -> Iterator[None]:
+    """Within it, and in this thread, a model that is not cached is an error."""
+    token = _OFFLINE.set(wanted or _OFFLINE.get())
+    try:
+        yield
+    finally:
+        _OFFLINE.reset(token)
 
 
 def fetch(name: str, revision: str | None = None) -> Path:
@@ -29,6 +41,8 @@ def fetch(name: str, revision: str | None = None) -> Path:
         raise InputError(f"{name} is neither a folder nor a hub id; check the name") from None
     if isinstance(config, str) and _is_complete(Path(config).parent):
         return Path(config).parent
+    if _OFFLINE.get():
+        raise DeadpanError(f"the model {name} is not cached; load once without `local_files_only`")
     note(f"Downloading {name} (once)")
     try:
         for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
@@ -84,7 +98,7 @@ def load_model(config: EncoderConfig, auto_class: str = "AutoModel") -> Any:
     settings = load("AutoConfig", folder)
     if config.layers is not None:
         if config.layers > getattr(settings, "num_hidden_layers", 0):
-            raise InputError(f"{config.name} has no {config.layers} layers to keep; lower `layers`")
+            raise InputError(f"{config.name} has no {config.layers} layers to keep; ask for fewer")
         settings.num_hidden_layers = config.layers
     if config.dropout is not None:
         for key, value in settings.to_dict().items():

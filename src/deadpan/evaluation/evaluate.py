@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from deadpan.data.dataset import Dataset, DataSource, load_dataset
+from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.fingerprint import fingerprint
+from deadpan.data.labelled import Dataset
 from deadpan.data.splits import with_splits
-from deadpan.detector.auto import Detectors
 from deadpan.detector.detector import Detector
 from deadpan.errors import DeadpanWarning, InputError, warn
 from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics
+from deadpan.evaluation.thresholds import at_thresholds
+from deadpan.predictor import Predictor
 from deadpan.progress import note, track
 from deadpan.sample import Sample
 
@@ -47,6 +49,11 @@ class Evaluation:
     def intervals(self) -> dict[str, tuple[float, float] | None]:
         return bootstrap_intervals(self.labels, self.probabilities, self.threshold)
 
+    @property
+    def thresholds(self) -> list[dict[str, float | None]]:
+        """Precision, recall and false alarms at several thresholds."""
+        return at_thresholds(self.labels, self.probabilities, self.threshold)
+
     def __getitem__(self, metric: str) -> float | None:
         return self.metrics[metric]
 
@@ -59,6 +66,7 @@ class Evaluation:
             "threshold": self.threshold,
             **self.metrics,
             "intervals": self.intervals,
+            "thresholds": self.thresholds,
             "errors": list(self.errors),
         }
 
@@ -68,25 +76,35 @@ class Evaluation:
 
 
 def evaluate(
-    detector: Detector | Detectors,
+    detector: Predictor,
     data: DataSource,
     split: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
 ) -> Evaluation:
-    """Score `split`: by default the test split, or every row of data that has no splits.
+    """Measure a detector on labelled data.
 
-    For the very data that `detector` was trained on, the default is the part held out then.
+    Args:
+        detector: A Detector, or any other Predictor.
+        data: A table, a folder, a public corpus, Samples or a data frame.
+        split: "train", "valid", "test" or "all". By default the test split, or every row of data
+            with no splits; for the very data that `detector` learned from, the part held out then.
+        columns: Maps roles, such as "text", to column names.
+
+    Returns:
+        The metrics and their intervals. Rows that could not be scored are in its `errors`.
+
+    Raises:
+        InputError: The data cannot be read, lacks the split, or has no row that can be scored.
     """
     dataset = load_dataset(data, columns)
     if not dataset.samples:
         raise InputError(f"{dataset.name} has no rows to evaluate")
-
-    def pick(sample: Sample) -> Detector:
-        return detector.pick(sample) if isinstance(detector, Detectors) else detector
-
-    first = pick(dataset.samples[0])
+    first = detector.pick(dataset.samples[0])
     split, samples = _choose_split(dataset, split, first)
+    adapted = first.manifest.adaptation if isinstance(first, Detector) else None
+    if adapted and split != "test" and adapted.fingerprint == fingerprint(dataset.samples):
+        warn("the detector was adapted to these rows, so they flatter it; its card has fair scores")
     results = detector.try_many(samples, cache=True)
     scored, probabilities, errors, notes = [], [], [], Counter[str]()
     for sample, result in zip(samples, track(results, "Evaluating", len(samples)), strict=True):
@@ -113,7 +131,7 @@ def evaluate_after_training(detector: Detector, dataset: Dataset) -> Evaluation:
 
 
 def _choose_split(
-    dataset: Dataset, split: str | None, detector: Detector
+    dataset: Dataset, split: str | None, detector: Predictor
 ) -> tuple[str, list[Sample]]:
     split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
     if split == "all":
@@ -121,8 +139,11 @@ def _choose_split(
     wanted = split or "test"
     if dataset.splits.get(wanted):
         return wanted, dataset.splits[wanted]
-    trained_on = detector.manifest.data.fingerprint == fingerprint(dataset.samples)
-    if trained_on and wanted in ("train", "valid", "test"):
+    if (
+        isinstance(detector, Detector)
+        and detector.manifest.data.fingerprint == fingerprint(dataset.samples)
+        and wanted in ("train", "valid", "test")
+    ):
         note(f"The detector was trained on this data; scoring the {wanted} split that it made.")
         return wanted, with_splits(dataset, detector.config.seed).splits[wanted]
     if split:

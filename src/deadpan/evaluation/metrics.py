@@ -22,6 +22,14 @@ def bootstrap_intervals(
     labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5, seed: int = 0
 ) -> dict[str, tuple[float, float] | None]:
     """95% percentile intervals over resamples of the rows."""
+    resampled = resampled_metrics(labels, probabilities, threshold, seed)
+    return {name: interval_of(values) for name, values in resampled.items()}
+
+
+def resampled_metrics(
+    labels: np.ndarray, probabilities: np.ndarray, threshold: float = 0.5, seed: int = 0
+) -> dict[str, np.ndarray]:
+    """Each metric on each resample. One seed draws the same rows, so two detectors are paired."""
     random, count = np.random.default_rng(seed), len(labels)
     step = max(1, _CELLS_AT_ONCE // count)
     parts = []
@@ -29,10 +37,32 @@ def bootstrap_intervals(
         draws = random.integers(count, size=(min(step, _RESAMPLES - done), count))
         times_drawn = np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=float)
         parts.append(_weighted_metrics(labels, probabilities, threshold, times_drawn))
-    return {name: _interval(np.concatenate([part[name] for part in parts])) for name in parts[0]}
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _interval(values: np.ndarray) -> tuple[float, float] | None:
+def log_losses(labels: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """Each row's cross-entropy."""
+    return np.logaddexp(0, log_odds) - labels * log_odds
+
+
+def with_intervals(
+    labels: np.ndarray, probabilities: np.ndarray, threshold: float
+) -> dict[str, tuple[float, float, float] | None]:
+    """The few metrics that compare two detectors, each with the ends of its 95% interval."""
+    values = compute_metrics(labels, probabilities, threshold)
+    intervals = bootstrap_intervals(labels, probabilities, threshold)
+    losses = -np.log(np.maximum(np.where(labels == 1, probabilities, 1 - probabilities), 1e-15))
+    mean, reach = float(losses.mean()), 1.96 * float(losses.std(ddof=1) / np.sqrt(len(losses)))
+    values["log_loss"], intervals["log_loss"] = mean, (max(mean - reach, 0), mean + reach)
+    return {
+        name: (value, *ends)
+        if (value := values[name]) is not None and (ends := intervals[name])
+        else None
+        for name in ("auc", "log_loss", "precision", "recall", "f1", "accuracy")
+    }
+
+
+def interval_of(values: np.ndarray) -> tuple[float, float] | None:
     if np.isnan(values).all():
         return None
     low, high = np.nanpercentile(values, [2.5, 97.5])

@@ -5,13 +5,13 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from deadpan.detector.detector import Detector
 from deadpan.encoders.inputs import BATCH_SIZE
-from deadpan.errors import InputError
 from deadpan.sample import Sample
 
 SUBSPACES = {"homo": "Homogeneous", "hete": "Heterogeneous"}
@@ -45,31 +45,29 @@ class Subspaces:
 
 def read_subspaces(detector: Detector, samples: Sequence[Sample]) -> Subspaces | None:
     """For a fixed random choice of `samples`. None if the detector has no subspaces to show."""
-    if detector.manifest.runtime == "onnx":
+    if find_spec("torch") is None or (detector := detector.in_torch()).manifest.runtime == "onnx":
         return None
-    import torch
-
-    from deadpan.detector.torch_engine import TorchEngine
+    from deadpan.runtime.torch_engine import TorchEngine
 
     assert isinstance(detector.engine, TorchEngine)
-    network = detector.engine.network
     chosen = random.Random(0).sample(list(samples), min(_SHOWN, len(samples)))
     found: dict[str, list[np.ndarray]] = {name: [] for name in (*SUBSPACES, "present")}
     labels: list[int | None] = []
     for start in range(0, len(chosen), BATCH_SIZE):
         batch = chosen[start : start + BATCH_SIZE]
         jobs = zip(batch, detector.pipeline.run(batch, cache=True), strict=True)
-        usable = [(s.label, job.item) for s, job in jobs if not isinstance(job.item, InputError)]
+        usable = [(s.label, job.items[0]) for s, job in jobs if not job.error]
         if not usable:
             continue
-        with torch.inference_mode():
-            parts = network.output(network.features([item for _, item in usable])).parts
+        parts = detector.engine.parts([item for _, item in usable])
         if not found.keys() <= parts.keys():
             return None
         labels += [label for label, _ in usable]
         for name, values in found.items():
-            values.append(parts[name].float().cpu().numpy())
+            values.append(parts[name])
     if not labels:
         return None
     joined = {name: np.concatenate(values) for name, values in found.items()}
-    return Subspaces(list(network.widths), np.array(labels), joined.pop("present") > 0, joined)
+    return Subspaces(
+        list(detector.config.streams), np.array(labels), joined.pop("present") > 0, joined
+    )

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from deadpan.config import Config, modality_of
-from deadpan.data.dataset import Dataset, load_dataset
+from deadpan.data.dataset import load_dataset
 from deadpan.data.fingerprint import fingerprint
+from deadpan.data.labelled import Dataset
 from deadpan.encoders.registry import build_preparer
 from deadpan.errors import DeadpanError, InputError
 from deadpan.experiments.mustard_rows import ROWS, Row

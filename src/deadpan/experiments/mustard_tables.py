@@ -1,15 +1,15 @@
 """MUStARD's outcomes as tables and as a page."""
 
-import base64
 from collections.abc import Sequence
 
-from deadpan.data.dataset import Dataset
+from deadpan.data.labelled import Dataset
 from deadpan.evaluation.plots.figure import png_bytes
 from deadpan.evaluation.plots.speakers import plot_speaker_tendencies
 from deadpan.experiments.mustard import Outcome
 from deadpan.experiments.mustard_rows import COMPARISON, TABLE_2, TABLE_3, TABLE_4, Row
 from deadpan.experiments.results import Column, Result, Table, score
 from deadpan.files import PathLike, write_text
+from deadpan.media.inline import data_address
 from deadpan.pages import render
 
 _HOW_TO_GET = "run `deadpan data get mustard`, which fetches the videos with their sound"
@@ -115,5 +115,5 @@ def write_report(
         right = best.runs[0]["right"]
         lines = [sample for sample in dataset.samples if sample.id in right]
         plot = plot_speaker_tendencies(lines, [right[line.id] for line in lines])
-        figure = base64.b64encode(png_bytes(plot)).decode()
+        figure = data_address(png_bytes(plot), "image/png")
     write_text(path, render("mustard.html", tables=tables, best=best, figure=figure))

@@ -59,14 +59,14 @@ def score(value: float | None, deviation: float | None = None, digits: int = 2) 
 
 
 def choose_rows(asked: str | None, names: Iterable[str], key: Callable[[str], str]) -> list[str]:
-    """The `names` that `--rows` asks for, or all. Names with an equal `key` are the same."""
+    """The `names` that `rows` asks for, or all. Names with an equal `key` are the same."""
     known = {key(name): name for name in names}
     if asked is None:
         return list(known.values())
     wanted = split_names(asked) or [asked]
     for name in wanted:
         if key(name) not in known:
-            raise InputError(f"--rows: no row {name!r}; choose from {', '.join(known.values())}")
+            raise InputError(f"`rows`: no row {name!r}; choose from {', '.join(known.values())}")
     return [name for folded, name in known.items() if folded in map(key, wanted)]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from numbers import Real
 from operator import itemgetter
@@ -21,7 +22,7 @@ from deadpan.media.container import (
     start_time,
 )
 from deadpan.media.probe import LengthCheck, check_clip_length, check_recording_length, probe
-from deadpan.media.source import is_file_source, source_name
+from deadpan.media.source import Clip, is_file_source, remembered, source_name
 from deadpan.sample import AudioSource, MediaFile, Sample
 
 Piece = tuple[np.ndarray, int]
@@ -29,6 +30,7 @@ Piece = tuple[np.ndarray, int]
 _LOWEST_RATE = 1000
 _MOST_CHANNELS = 64
 _PIECE_SECONDS = 0.5
+_REMEMBERED_SECONDS = 30  # a whole chunk of clips is held at once
 # A gap in the timestamps is silence if it is longer than jitter and, in a broadcast stream,
 # whose clock may be reset, not so long as to be such a reset.
 _JITTER_SECONDS = 0.1
@@ -38,6 +40,8 @@ def load_audio(source: AudioSource, rate: int) -> np.ndarray:
     """A whole clip, from a sound file, a video or `(samples, sample_rate)`."""
     if is_file_source(source):
         pieces: Iterable[Piece] = _decode(source, check_clip_length, fill_gaps=False)
+        if isinstance(source, Clip) and probe(source).duration <= _REMEMBERED_SECONDS:
+            pieces = remembered(source, "sound", partial(list, pieces))
     else:
         pieces = [_from_array(source)]
     sound = np.concatenate([np.zeros(0, np.float32), *_resample(pieces, rate)])
@@ -53,7 +57,7 @@ def stream_audio(path: MediaFile, rate: int) -> Iterator[np.ndarray]:
 
 def sound_of(sample: Sample) -> AudioSource | None:
     """The sample's sound: its audio, or else its video if that has a sound track."""
-    if sample.audio is not None:
+    if sample.audio is not None or "audio" in sample.masked:
         return sample.audio
     if sample.video is not None and probe(sample.video).has_audio:
         return sample.video

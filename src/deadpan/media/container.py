@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, BinaryIO, cast
 
@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from deadpan.errors import InputError, warn
-from deadpan.media.source import file_size, open_source, source_name
+from deadpan.media.source import Clip, file_size, open_source, source_name
 from deadpan.sample import MediaFile
 
 _CLOCK_RESET_SECONDS = 10
@@ -26,6 +26,10 @@ _PLAYLIST = re.compile(rb"#EXTM3U|ffconcat|<MPD|\[playlist\]|<playlist|<asx|\Av=
 @contextmanager
 def open_container(source: MediaFile) -> Iterator[InputContainer]:
     """Open a sound or video file, or its bytes. What cannot be read raises InputError."""
+    if isinstance(source, Clip) and "unread container" in source.known:
+        with source.open:
+            yield source.known.pop("unread container")
+        return
     name = source_name(source)
     with open_source(source) as file:
         if not file_size(file):
@@ -42,6 +46,17 @@ def open_container(source: MediaFile) -> Iterator[InputContainer]:
             raise InputError(f"{name} {_why_unreadable(file)}") from None
         with container:
             yield container
+
+
+@contextmanager
+def open_headers(source: MediaFile) -> Iterator[InputContainer]:
+    """As `open_container`. A Clip whose headers tell its length stays open for its decoder."""
+    with ExitStack() as opened:
+        container = opened.enter_context(open_container(source))
+        yield container
+        if isinstance(source, Clip) and (container.duration or 0) > 0:
+            source.known["unread container"] = container
+            source.open.push(opened.pop_all())
 
 
 def audio_stream(container: InputContainer) -> av.AudioStream | None:

@@ -10,12 +10,12 @@ from deadpan import limits
 from deadpan.errors import InputError
 from deadpan.media.container import (
     audio_stream,
-    open_container,
+    open_headers,
     read_packets,
     start_time,
     video_stream,
 )
-from deadpan.media.source import content_hash, file_size, is_file_source, open_source, source_name
+from deadpan.media.source import content_hash, is_file_source, remembered, source_name
 from deadpan.sample import AudioSource, MediaFile
 
 LengthCheck = Callable[[float, str], None]
@@ -37,16 +37,18 @@ class MediaInfo:
 
 def probe(source: MediaFile) -> MediaInfo:
     """Read the headers. If they give no duration, as in a browser's recording, the packets do."""
-    with open_source(source) as file:
-        size = file_size(file)
-    with open_container(source) as container:
+    return remembered(source, "headers", lambda: _probe(source))
+
+
+def _probe(source: MediaFile) -> MediaInfo:
+    with open_headers(source) as container:
         audio, video = audio_stream(container), video_stream(container)
         if audio is None and video is None:
             raise InputError(
                 f"{source_name(source)} holds neither sound nor video; give a file that does"
             )
         return MediaInfo(
-            bytes=size,
+            bytes=container.size or 0,
             sample_rate=audio.codec_context.sample_rate if audio else None,
             channels=audio.codec_context.channels if audio else None,
             width=video.codec_context.width if video else None,

@@ -4,23 +4,70 @@ import hashlib
 import io
 import os
 import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeGuard
+from typing import Any, BinaryIO, TypeGuard, TypeVar
 
 from deadpan.errors import InputError
-from deadpan.sample import MediaFile
+from deadpan.sample import MediaFile, Sample
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
 BYTES = (bytes, bytearray, memoryview)
+T = TypeVar("T")
+
+
+class Clip:
+    """A sound or video file, with what has been read of it, so that its readers open it once."""
+
+    def __init__(self, source: MediaFile) -> None:
+        self.source, self.open = source, ExitStack()
+        self.known: dict[str, Any] = {}
+
+    def close(self) -> None:
+        self.known.clear()
+        self.open.close()
+
+
+def remembered(source: object, name: str, read: Callable[[], T]) -> T:
+    """The result of `read`, which for a Clip is read only once."""
+    if not isinstance(source, Clip):
+        return read()
+    if name not in source.known:
+        source.known[name] = read()
+    result: T = source.known[name]
+    return result
+
+
+@contextmanager
+def shared_clips(samples: Sequence[Sample]) -> Iterator[list[Sample]]:
+    """`samples` with a Clip for each distinct sound or video file."""
+    clips: dict[object, Clip] = {}
+
+    def with_clips(sample: Sample) -> Sample:
+        files = {n: s for n in ("audio", "video") if is_file_source(s := getattr(sample, n))}
+        shared: dict[str, Any] = {
+            name: clips.setdefault(id(file) if isinstance(file, BYTES) else file, Clip(file))
+            for name, file in files.items()
+        }
+        return sample.replace(**shared) if shared else sample
+
+    try:
+        yield list(map(with_clips, samples))
+    finally:
+        for clip in clips.values():
+            clip.close()
 
 
 def is_file_source(source: object) -> TypeGuard[MediaFile]:
     """Whether `source` is an encoded file, by path or by content, and not decoded data."""
-    return isinstance(source, (str, os.PathLike, *BYTES))
+    return isinstance(source, (str, os.PathLike, Clip, *BYTES))
 
 
 def source_name(source: object) -> str:
     """What to call `source` in a message."""
+    if isinstance(source, Clip):
+        return source_name(source.source)
     if isinstance(source, (str, os.PathLike)):
         return os.fsdecode(source)
     if isinstance(source, BYTES):
@@ -32,6 +79,8 @@ def source_name(source: object) -> str:
 
 def open_source(source: object) -> BinaryIO:
     """Open a local file, or bytes, for reading. URLs, folders, pipes and devices are refused."""
+    if isinstance(source, Clip):
+        return open_source(source.source)
     if isinstance(source, BYTES):
         return io.BytesIO(source)
     if not isinstance(source, (str, os.PathLike)):
@@ -59,6 +108,8 @@ def file_size(file: BinaryIO) -> int:
 
 def content_hash(source: Any) -> str:
     """SHA-256 of the content. A file hashes alike under any name, and as bytes."""
+    if isinstance(source, Clip):
+        return remembered(source, "hash", lambda: content_hash(source.source))
     if is_file_source(source):
         with open_source(source) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

@@ -46,7 +46,7 @@ class CCAFusion(SVM):
 
     def __init__(self, widths: Mapping[str, int], options: Options) -> None:
         if len(widths) < 2:
-            raise InputError("cca-fusion relates two modalities or more; name them in --modalities")
+            raise InputError("cca-fusion relates two modalities or more; name them in `modalities`")
         super().__init__(widths, options)
         self.register_buffer("directions", torch.zeros(sum(self.widths), 0))
 

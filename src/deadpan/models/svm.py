@@ -75,7 +75,7 @@ class SVM(VectorModel):
         if len(labels) > _MOST_ROWS:
             raise InputError(
                 f"a support vector machine takes up to {_MOST_ROWS:,} training rows, not "
-                f"{len(labels):,}; use fewer, or --architecture additive"
+                f"{len(labels):,}; use fewer, or `architecture` additive"
             )
         self.cpu().fit_fusion(features)
         vectors = self.fuse(features)

@@ -20,7 +20,7 @@ class VectorModel(FittedModel):
     """An absent stream counts as the training data's mean, which is evidence of nothing."""
 
     class Options(Settings):
-        # What the folds that choose settings keep together. None follows `--protocol`, or is rows.
+        # What the folds that choose settings keep together. None follows `protocol`, or is rows.
         validate_by: Literal["rows", "speaker", "group"] | None = None
 
     centre: Tensor

@@ -3,10 +3,11 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
-from deadpan.errors import DeadpanError, InputError, require_extra
+from deadpan.errors import DeadpanError, InputError, require
 from deadpan.progress import note
 from deadpan.sample import Sample
 from deadpan.scoring.shards import Outcome, Scorer
@@ -16,6 +17,7 @@ Pending = Callable[[], list[Outcome]]  # waits for a shard's outcomes
 _CONNECT_SECONDS = 15
 _MOST_LOCAL_WORKERS = 8  # each holds a model
 _SHARDS_A_WORKER = 3
+_SHARDS_AT_ONCE = 2
 
 
 class Runner(Protocol):
@@ -31,6 +33,19 @@ class InProcess:
 
     def capacity(self) -> int:
         return 1
+
+
+class Overlapping:
+    """Reads, tokenises and writes one shard while the cores run another."""
+
+    def __init__(self, threads: ThreadPoolExecutor) -> None:
+        self._threads = threads
+
+    def submit(self, scorer: Scorer, samples: Sequence[Sample]) -> Pending:
+        return self._threads.submit(scorer, samples).result
+
+    def capacity(self) -> int:
+        return _SHARDS_AT_ONCE
 
 
 class OnCluster:
@@ -92,11 +107,12 @@ def _lost(error: Exception) -> DeadpanError:
 def open_runner(cluster: str | None, workers: int | None = None) -> Iterator[Runner]:
     """`cluster` is a scheduler's address, its scheduler file, "local", or None for no cluster."""
     if workers is not None and cluster != "local":
-        raise InputError("--workers sizes a local cluster; add --cluster local")
+        raise InputError("`workers` sizes a local cluster; add `cluster` local")
     if cluster is None:
-        yield InProcess()
+        with ThreadPoolExecutor(_SHARDS_AT_ONCE, "deadpan-shard") as threads:
+            yield Overlapping(threads)
         return
-    require_extra("cluster", "distributed")
+    require("distributed")
     import dask
     from distributed import Client
 
@@ -115,7 +131,7 @@ def open_runner(cluster: str | None, workers: int | None = None) -> Iterator[Run
         except (OSError, ValueError) as error:
             raise DeadpanError(
                 f"no dask scheduler answers at {cluster} ({error}); check the address, "
-                "or use --cluster local"
+                "or use `cluster` local"
             ) from error
         stack.callback(client.close)
         if not client.nthreads():

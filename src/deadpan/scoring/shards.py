@@ -17,6 +17,7 @@ from deadpan.detector import storage
 from deadpan.detector.auto import Detectors
 from deadpan.errors import InputError, LimitError
 from deadpan.media.source import content_hash
+from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 from deadpan.scoring.inputs import Source
 
@@ -61,22 +62,26 @@ class Scorer:
         return cls(model, version=_digest((__version__, files, limits)), **options)
 
     def __call__(self, samples: Sequence[Sample]) -> list[Outcome]:
-        with _one_at_a_time:
-            results = list(_load(self).try_many(samples))
-        return [
-            failure(result, _cause(sample))
-            if isinstance(result, InputError)
-            else Outcome(
-                round(result.probability, _DECIMALS),
-                int(result.sarcastic),
-                warnings=result.warnings,
-            )
-            for sample, result in zip(samples, results, strict=True)
-        ]
+        with _loading:
+            predictor = _load(self)
+        return outcomes_of(predictor, samples)
 
 
-# A worker's threads share one detector, which already uses all the cores that it is given.
-_one_at_a_time = threading.Lock()
+def outcomes_of(predictor: Predictor, samples: Sequence[Sample]) -> list[Outcome]:
+    results = predictor.try_many(samples)
+    return [
+        failure(result, _cause(sample))
+        if isinstance(result, InputError)
+        else Outcome(
+            round(result.probability, _DECIMALS),
+            int(result.sarcastic),
+            warnings=result.warnings,
+        )
+        for sample, result in zip(samples, results, strict=True)
+    ]
+
+
+_loading = threading.Lock()  # a worker's threads share one detector
 
 
 @lru_cache(maxsize=1)

@@ -11,9 +11,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.optim import Optimizer
 
-from deadpan.detector.network import on_cpu, under
 from deadpan.errors import warn
 from deadpan.files import atomic_file, cache_folder
+from deadpan.runtime.network import on_cpu, under
 
 FORMAT_VERSION = 1
 

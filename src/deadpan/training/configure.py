@@ -1,6 +1,7 @@
 """Builds a run's Config from the defaults, a preset, a file and single settings."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from deadpan.config import (
@@ -12,6 +13,7 @@ from deadpan.config import (
     read_config_file,
     split_names,
 )
+from deadpan.detector.storage import Manifest, locate, original_of, read_manifest
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
 from deadpan.models.registry import canonical_name, find_architecture
@@ -30,7 +32,8 @@ def build_config(
     modalities: str | Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Config:
-    """Later layers win: defaults, preset, architecture, `config`, arguments, `settings`."""
+    """Later layers win: defaults, preset, architecture, the detector that it starts from,
+    `config`, the arguments, `settings`."""
     if isinstance(config, Config):
         config = config.model_dump()
     asked = merge({}, config if isinstance(config, Mapping) else {})
@@ -44,16 +47,36 @@ def build_config(
     preset = str(asked.pop("preset", "default"))
     if preset not in PRESETS:
         raise InputError(f"no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    name = asked["architecture"] = canonical_name(str(asked.get("architecture", "dmmd")))
+    origin = _inherited(str(asked["start_from"]), preset) if asked.get("start_from") else {}
+    name = canonical_name(str((origin | asked).get("architecture", "dmmd")))
+    asked["architecture"] = name
     model = find_architecture(name)
     general = dict(PRESETS[preset])
     particular = general.pop("models", {}).get(name, {})
     values = DEFAULTS
-    for layer in (general, model.defaults, particular, asked):
+    for layer in (general, model.defaults, particular, origin, asked):
         values = merge(values, layer)
     built = Config.parse(values)
     # Stored in full, so that a later change of a default cannot alter a saved detector.
     return built.changed({"model": model.Options.parse(built.model, "model.").model_dump()})
+
+
+def trainable(name: str) -> tuple[Path, Manifest]:
+    """The folder and the manifest of the torch detector that `name` is, or holds."""
+    folder = original_of(locate(name))
+    if (manifest := read_manifest(folder)).runtime != "torch":
+        raise InputError(f"{name} is an export; start from the detector that it came from")
+    return folder, manifest
+
+
+def _inherited(name: str, preset: str) -> dict[str, Any]:
+    """What a network must share with the one that it starts from. A preset may tune it its way."""
+    values = trainable(name)[1].config.model_dump(exclude={"train", "seed", "start_from"})
+    for stream, encoder in values["encoders"].items():
+        encoder["start_from"] = None
+        if "tune" in PRESETS[preset].get("encoders", {}).get(stream, {}):
+            del encoder["tune"]
+    return values
 
 
 def supplies(sample: Sample, stream: str) -> bool:
@@ -76,20 +99,20 @@ def choose_modalities(config: Config, samples: Sequence[Sample]) -> Config:
 
     if config.modalities is not None:
         for stream in config.modalities:
-            if not count(stream):
+            if not count(stream) and not config.start_from:
                 raise InputError(
                     f"no training sample has {modality_of(stream)}, which {config.architecture} "
-                    "was asked to use; supply it, or choose others with --modalities"
+                    "was asked to use; supply it, or choose others with `modalities`"
                 )
         return config
     counts = {stream: count(stream) for stream in _TAKEN_IF_PRESENT}
     chosen = [stream for stream, found in counts.items() if 2 * found >= max(counts.values()) > 0]
     if not chosen:
-        raise InputError("the training data has no text and no media; name them with --column")
+        raise InputError("the training data has no text and no media; name them with `columns`")
     for stream, found in counts.items():
         if found and stream not in chosen:
             warn(
                 f"{stream} is not used, as only {found:,} of {len(samples):,} training samples "
-                "have it; name it in --modalities to use it"
+                "have it; name it in `modalities` to use it"
             )
     return config.changed({"modalities": chosen})

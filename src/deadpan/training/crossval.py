@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from deadpan.config import Config, modality_of
-from deadpan.data.dataset import Dataset
 from deadpan.data.folds import Fold, make_folds
+from deadpan.data.labelled import Dataset
 from deadpan.data.splits import hold_out
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.evaluate import Evaluation, evaluate_after_training

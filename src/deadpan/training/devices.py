@@ -8,7 +8,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from deadpan.detector.torch_engine import choose_device
+from deadpan.runtime.devices import choose_device
 
 
 def is_main_process() -> bool:

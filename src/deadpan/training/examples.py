@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,10 +13,14 @@ import torch
 from deadpan.config import modality_of
 from deadpan.encoders.base import Item
 from deadpan.encoders.inputs import Inputs, item_length
+from deadpan.enrich.enrichment import Enrichment
 from deadpan.errors import InputError
+from deadpan.media.source import shared_clips
 from deadpan.models.base import Targets
 from deadpan.progress import progress
 from deadpan.sample import Sample
+
+T = TypeVar("T")
 
 _KEPT_BYTES = 512 * 2**20
 _CHUNK = 512
@@ -30,8 +35,13 @@ class Examples:
     """Reads every sample once, which fills the cache. What does not fit in memory is reread."""
 
     def __init__(
-        self, samples: Sequence[Sample], inputs: Inputs, locate: Callable[[Sample], str]
+        self,
+        samples: Sequence[Sample],
+        inputs: Inputs,
+        locate: Callable[[Sample], str],
+        enrichment: Enrichment | None = None,
     ) -> None:
+        self._enrichment = enrichment or Enrichment([])
         self.samples, self._inputs, self._locate = samples, inputs, locate
         self._kept: dict[int, Item] = {}
         self.lengths = np.zeros(len(samples), dtype=int)
@@ -62,14 +72,18 @@ class Examples:
 
     def items(self, rows: Sequence[int]) -> list[Item]:
         absent = [row for row in rows if row not in self._kept]
-        read = {}
-        for row, item in zip(
-            absent, self._inputs.items([self.samples[r] for r in absent]), strict=True
-        ):
-            if isinstance(item, InputError):
-                raise InputError(f"{self._locate(self.samples[row])}: {item}") from item
-            read[row] = item
+        with shared_clips([self.samples[row] for row in absent]) as samples:
+            enriched = self._checked(absent, self._enrichment(samples, cache=True))
+            read = dict(
+                zip(absent, self._checked(absent, self._inputs.items(enriched)), strict=True)
+            )
         return [read[row] if row in read else self._kept[row] for row in rows]
+
+    def _checked(self, rows: Sequence[int], results: Sequence[T | InputError]) -> list[T]:
+        for row, result in zip(rows, results, strict=True):
+            if isinstance(result, InputError):
+                raise InputError(f"{self._locate(self.samples[row])}: {result}") from result
+        return [result for result in results if not isinstance(result, InputError)]
 
     def batches(self, size: int, random: np.random.Generator) -> list[list[int]]:
         """One epoch of shuffled batches, each of similar lengths."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -10,35 +11,40 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
+from deadpan import __version__
 from deadpan.config import Config, TrainConfig, modality_of
-from deadpan.data.dataset import Dataset
 from deadpan.data.fingerprint import fingerprint
+from deadpan.data.labelled import Dataset
 from deadpan.detector.calibration import Calibration, fit_calibration, share_of_sarcasm
 from deadpan.detector.card import write_card
 from deadpan.detector.detector import Detector
-from deadpan.detector.network import Network, under
-from deadpan.detector.storage import Manifest, TrainingData, locate, read_manifest
-from deadpan.detector.torch_engine import TorchEngine, read_weights
+from deadpan.detector.loading import Source
+from deadpan.detector.storage import Manifest, TrainingData
 from deadpan.encoders.base import VECTORS, Preparer, digest
 from deadpan.encoders.inputs import Inputs
 from deadpan.encoders.network import Features, Stream
 from deadpan.encoders.registry import build_preparer
+from deadpan.enrich.base import Host
+from deadpan.enrich.enrichment import Enrichment
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.metrics import compute_metrics
 from deadpan.models.base import FittedModel
 from deadpan.models.registry import find_architecture
+from deadpan.runtime.network import Network, under
+from deadpan.runtime.torch_engine import TorchEngine, read_weights
+from deadpan.runtime.torch_runtime import TorchRuntime
 from deadpan.sample import Sample
 from deadpan.training.checkpoint import Checkpoint
 from deadpan.training.checks import check_samples
-from deadpan.training.configure import choose_modalities
+from deadpan.training.configure import choose_modalities, trainable
 from deadpan.training.devices import make_accelerator
 from deadpan.training.examples import Examples
 from deadpan.training.loop import Loop, margins_of
-from deadpan.training.memo import Memo
-from deadpan.training.tagging import fit_tagger
+from deadpan.training.shared_work import SharedWork
+from deadpan.training.tagging import fit_tagger, inherit_tagger
 from deadpan.training.teacher import ask_teachers
 
-_LIBRARIES = ("deadpan", "torch", "transformers", "tokenizers", "numpy", "scikit-learn")
+_LIBRARIES = ("torch", "transformers", "tokenizers", "numpy", "scikit-learn")
 
 
 def fit(
@@ -49,7 +55,7 @@ def fit(
     source: Dataset | None = None,
     device: str | None = None,
     finish: Callable[[Detector], None] | None = None,
-    memo: Memo | None = None,
+    memo: SharedWork | None = None,
 ) -> Detector:
     """Train on `train`; stop early and calibrate on `valid`, if there is any.
 
@@ -57,43 +63,50 @@ def fit(
     kept until `finish` has returned, so that a failure to save costs no training. Fits on the same
     samples may share a `memo`.
     """
-    memo = memo or Memo()
+    shared = memo or SharedWork()
     source = source or Dataset("samples", {"train": list(train), "valid": list(valid)})
     config = choose_modalities(config, train)
-    used = {modality_of(stream) for stream in config.streams}
+    used = config.inputs
     if config.tagger and "tags" not in used:
-        raise InputError("a tagger feeds the tags modality; add tags to --modalities")
+        raise InputError("a tagger feeds the tags modality; add tags to `modalities`")
     opened = used | ({"image"} if config.tagger else set())
-    memo.once("check", opened, lambda: check_samples([*train, *valid], opened, source.locate))
+    shared.once("check", opened, lambda: check_samples([*train, *valid], opened, source.locate))
     accelerator = make_accelerator(config.train.precision, device)
+    runtime = TorchRuntime(str(accelerator.device))
+    host = Host(runtime, partial(Detector.load, device=device))
+    enrichment = Enrichment.of(config, host, training=True)
 
     with torch.random.fork_rng(devices=[]):
         with accelerator.main_process_first():
-            config, preparers, network = _build(config, train)
+            config, preparers, network = _build(config, train, runtime)
             network.to(accelerator.device).eval()
             inputs = Inputs(preparers, network.frozen_streams(preparers))
             signatures = [(stream, preparer.signature()) for stream, preparer in preparers.items()]
             signatures += [(stream, frozen.signature) for stream, frozen in inputs.frozen.items()]
-            training, validation = memo.once(
+            signatures += [(each.name, each.signature()) for each in enrichment.enrichers]
+            training, validation = shared.once(
                 "read",
                 signatures,
-                lambda: [Examples(part, inputs, source.locate) for part in (train, valid)],
+                lambda: [
+                    Examples(part, inputs, source.locate, enrichment) for part in (train, valid)
+                ],
             )
         if empty := int((training.lengths == 0).sum()):
             warn(f"{empty:,} training samples have none of {', '.join(sorted(used))}")
         media = {"image", "audio", "video"} & (used | ({"video"} if "audio" in used else set()))
-        hashes = memo.once("hash", media, lambda: [fingerprint(p, media) for p in (train, valid)])
+        hashes = shared.once("hash", media, lambda: [fingerprint(p, media) for p in (train, valid)])
         run, taught = [config.model_dump(), *hashes], None
         if config.train.teachers:
             with accelerator.main_process_first():
-                taught = ask_teachers(config.train.teachers, train, accelerator)
+                taught = ask_teachers(config.train, train, accelerator)
             run.append(taught.tolist())
         checkpoint = Checkpoint(digest([*run, accelerator.num_processes]))
         margins, log = _learn(
             config, network, training, validation, accelerator, checkpoint, taught
         )
-        tagger = config.tagger and fit_tagger(
-            config.tagger, train, valid, source.locate, accelerator.device
+        tagger = inherit_tagger(config) or (
+            config.tagger
+            and fit_tagger(config.tagger, train, valid, source.locate, accelerator.device)
         )
 
     labels = (validation if valid else training).targets.labels.numpy()
@@ -110,13 +123,14 @@ def fit(
             sizes={"train": len(train), "valid": len(valid)},
             processes=accelerator.num_processes,
         ),
-        libraries={name: version(name) for name in _LIBRARIES},
+        libraries={"deadpan": __version__} | {name: version(name) for name in _LIBRARIES},
         metrics=metrics,
         state={stream: preparer.state for stream, preparer in preparers.items() if preparer.state},
         tag_words=tagger.words if tagger else [],
     )
-    engine = TorchEngine(manifest.config, preparers, network, tagger.weights if tagger else {})
-    detector = Detector(manifest, engine, write_card(manifest), log)
+    runtime.weights = tagger.weights if tagger else {}
+    engine = TorchEngine(preparers, network, runtime)
+    detector = Detector(manifest, engine, write_card(manifest), log, source=Source(device=device))
     if accelerator.is_main_process:
         if finish:
             finish(detector)
@@ -137,23 +151,25 @@ def _calibrate(
     return calibration.at_base_rate(settings.base_rate) if settings.base_rate else calibration
 
 
-def _build(config: Config, train: Sequence[Sample]) -> tuple[Config, dict[str, Preparer], Network]:
+def _build(
+    config: Config, train: Sequence[Sample], runtime: TorchRuntime
+) -> tuple[Config, dict[str, Preparer], Network]:
     """The untrained network, and the config with its encoders pinned and no unused ones."""
-    origin_folder = locate(config.start_from) if config.start_from else None
+    start = trainable(config.start_from) if config.start_from else None
     preparers, inherited = {}, {}
     for stream, settings in config.streams.items():
         if settings.start_from:
-            folder = locate(settings.start_from)
+            folder, manifest = trainable(settings.start_from)
             theirs = "text" if modality_of(stream) == "text" else stream
-            origin = read_manifest(folder).config.streams.get(theirs)
+            origin = manifest.config.streams.get(theirs)
             if origin is None or origin.kind != settings.kind or origin.kind == "words":
                 raise InputError(f"{settings.start_from} has no {stream} encoder to start from")
             inherited[stream] = under(read_weights(folder), f"encoders.{theirs}.")
             same = ("name", "revision", "layers", "normaliser", "adapter_rank")
             settings = settings.model_copy(update={key: getattr(origin, key) for key in same})
-        preparers[stream] = build_preparer(stream, settings)
-        if origin_folder:
-            preparers[stream].state = read_manifest(origin_folder).state.get(stream, {})
+        preparers[stream] = build_preparer(stream, settings, runtime=runtime)
+        if start:
+            preparers[stream].state = start[1].state.get(stream, {})
         else:
             preparers[stream].fit(train)
     torch.manual_seed(config.seed)
@@ -161,8 +177,8 @@ def _build(config: Config, train: Sequence[Sample]) -> tuple[Config, dict[str, P
     for stream, encoder in network.encoders.items():
         encoder.initialise()
         encoder.adopt(inherited.get(stream, {}))
-    if origin_folder:
-        network.load_trained(read_weights(origin_folder))
+    if start:
+        network.load_trained(read_weights(start[0]), complete=False)
     pinned = {stream: preparer.config for stream, preparer in preparers.items()}
     return config.model_copy(update={"encoders": pinned}), preparers, network
 

@@ -17,12 +17,12 @@ from accelerate.utils import gather_object
 
 from deadpan.config import Config
 from deadpan.detector.calibration import sigmoid
-from deadpan.detector.network import Network, on_cpu
-from deadpan.detector.torch_engine import network_margins
 from deadpan.errors import DeadpanError
-from deadpan.evaluation.metrics import compute_metrics
+from deadpan.evaluation.metrics import compute_metrics, log_losses
 from deadpan.models.base import Targets
 from deadpan.progress import note, progress
+from deadpan.runtime.network import Network, on_cpu
+from deadpan.runtime.torch_engine import network_margins
 from deadpan.training.checkpoint import (
     Checkpoint,
     RunState,
@@ -153,7 +153,7 @@ class Loop:
             labels = self.valid.targets.labels.numpy()
             judged = margins + self.valid.offsets if self.settings.group_offsets else margins
             scores = compute_metrics(labels, sigmoid(judged))
-            scores["loss"] = float(np.mean(np.logaddexp(0, judged) - labels * judged))
+            scores["loss"] = float(log_losses(labels, judged).mean())
             row |= {f"valid_{name}": scores[name] for name in ("loss", "accuracy", "auc")}
             line += f", validation accuracy {row['valid_accuracy']:.1%}"
             self._keep_if_best(row, margins)

@@ -14,16 +14,16 @@ from typing import Any
 
 from deadpan import __version__
 from deadpan.config import Config, parse_value
-from deadpan.data.dataset import Dataset
 from deadpan.data.fingerprint import fingerprint
+from deadpan.data.labelled import Dataset
 from deadpan.data.splits import with_splits
 from deadpan.detector.detector import Detector
-from deadpan.errors import DeadpanError, InputError, require_extra, warn
+from deadpan.errors import DeadpanError, InputError, require, warn
 from deadpan.progress import note
 from deadpan.training.configure import build_config, choose_modalities
 from deadpan.training.fit import fit
-from deadpan.training.memo import Memo
 from deadpan.training.runs import RunStore
+from deadpan.training.shared_work import SharedWork
 
 PAPER_SPACE = {f"model.lambda{number}": "0.05,0.1,0.15,0.2,0.25,0.3" for number in range(1, 6)}
 _FIXED = {
@@ -37,7 +37,7 @@ class Choices:
     def __init__(self, key: str, text: str) -> None:
         values = parse_value(f"[{text}]")
         if not isinstance(values, list) or not values:
-            raise InputError(f"--space {key}: give values as A,B or a range as LOW..HIGH")
+            raise InputError(f"`space` {key}: give values as A,B or a range as LOW..HIGH")
         self.key, self.values = key, [_as_number(value) for value in values]
 
     def suggest(self, trial: Any) -> Any:
@@ -49,7 +49,7 @@ class Range:
 
     def __init__(self, key: str, low: float, high: float) -> None:
         if not -math.inf < low < high < math.inf:
-            raise InputError(f"--space {key}: a range goes from low to high, as in 0.1..0.5")
+            raise InputError(f"`space` {key}: a range goes from low to high, as in 0.1..0.5")
         self.key, self.low, self.high = key, low, high
 
     def suggest(self, trial: Any) -> Any:
@@ -60,7 +60,7 @@ class Range:
 
 def parse_axis(key: str, text: str) -> Choices | Range:
     if key in _FIXED:
-        raise InputError(f"--space {key} cannot be searched, as {_FIXED[key]}; run once for each")
+        raise InputError(f"`space` {key} cannot be searched, as {_FIXED[key]}; run once for each")
     low, dots, high = map(_as_number, text.partition(".."))
     if dots and isinstance(low, int | float) and isinstance(high, int | float):
         return Range(key, low, high)
@@ -86,13 +86,13 @@ def search_settings(
 
     A grid with no more points than `trials` is tried whole.
     """
-    require_extra("search", "optuna")
+    require("optuna")
     import optuna
 
     if not space and "lambda1" not in config.model:
         raise InputError(
             f"{config.architecture} has no lambdas to search; say what to vary, "
-            "as in --space train.learning_rate=1e-4..1e-2"
+            "as in `space` train.learning_rate=1e-4..1e-2"
         )
     axes = [parse_axis(key, text) for key, text in (space or PAPER_SPACE).items()]
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -132,7 +132,7 @@ class _Judge:
         self.train, self.valid = dataset.splits["train"], dataset.splits["valid"]
         media = ("image", "audio", "video")
         self._hashes = [fingerprint(part, media) for part in (self.train, self.valid)]
-        self._store, self._memo = RunStore("search"), Memo()
+        self._store, self._shared = RunStore("search"), SharedWork()
 
     def score(self, settings: Mapping[str, Any]) -> tuple[float, str]:
         """Higher is better. The text says whether it was found in the store."""
@@ -147,7 +147,7 @@ class _Judge:
             source=self.dataset,
             device=self.device,
             finish=lambda trained: self._store.put(key, _scores(trained)),
-            memo=self._memo,
+            memo=self._shared,
         )
         return self._monitored(_scores(detector)), ""
 

@@ -10,15 +10,17 @@ import torch
 from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from deadpan.config import EncoderConfig
-from deadpan.detector.network import encode_each
-from deadpan.detector.pipeline import TAGS_PER_PICTURE, best_tags
+from deadpan.config import Config, EncoderConfig
 from deadpan.encoders.base import VECTORS
-from deadpan.encoders.image import ImagePreparer
 from deadpan.encoders.inputs import Frozen, Inputs
+from deadpan.encoders.vision.image import ImagePreparer
+from deadpan.enrich.tags import TAGGER, TAGS_PER_PICTURE, best_tags
 from deadpan.errors import InputError
 from deadpan.evaluation.metrics import Metrics
+from deadpan.runtime.network import encode_each
+from deadpan.runtime.torch_engine import read_weights
 from deadpan.sample import Sample
+from deadpan.training.configure import trainable
 from deadpan.training.examples import Examples
 
 _PENALTIES = np.logspace(0, 5, 11)
@@ -45,7 +47,7 @@ def fit_tagger(
         raise InputError("a tagger needs training samples with both a picture and tags")
     if config.kind != "image" or config.tune != "none":
         raise InputError("setting tagger: it takes a frozen encoder of the kind image")
-    preparer = ImagePreparer("tagger", config)
+    preparer = ImagePreparer(TAGGER, config)
     encode = partial(encode_each, preparer.build_encoder().to(device))
     inputs = Inputs({"tagger": preparer}, {"tagger": Frozen(preparer.signature(), encode)})
 
@@ -70,8 +72,22 @@ def fit_tagger(
         metrics["precision_at_5"] = _precision([[words[i] for i in row] for row in best], valid)
         metrics["most_common_precision_at_5"] = _precision([common] * len(valid), valid)
     return FittedTagger(
-        preparer.config, words, {"weight": weight.contiguous(), "bias": bias}, metrics
+        preparer.config,
+        words,
+        {f"{TAGGER}.weight": weight.contiguous(), f"{TAGGER}.bias": bias},
+        metrics,
     )
+
+
+def inherit_tagger(config: Config) -> FittedTagger | None:
+    """That of the detector which `config` starts from, unless it asks for another."""
+    if not config.start_from or not config.tagger:
+        return None
+    folder, origin = trainable(config.start_from)
+    if origin.config.tagger != config.tagger:
+        return None
+    weights = {k: value for k, value in read_weights(folder).items() if k.startswith(f"{TAGGER}.")}
+    return FittedTagger(config.tagger, origin.tag_words, weights, origin.metrics["tagger"])
 
 
 def _precision(guesses: Sequence[Sequence[str]], samples: Sequence[Sample]) -> float:

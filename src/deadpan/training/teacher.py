@@ -7,6 +7,7 @@ from accelerate import Accelerator
 from torch import Tensor
 from torch.nn import functional
 
+from deadpan.config import TrainConfig
 from deadpan.data.fingerprint import fingerprint
 from deadpan.detector.detector import Detector
 from deadpan.progress import progress
@@ -16,10 +17,12 @@ from deadpan.training.runs import Record, RunStore
 
 
 def ask_teachers(
-    names: Sequence[str], samples: Sequence[Sample], accelerator: Accelerator
+    settings: TrainConfig, samples: Sequence[Sample], accelerator: Accelerator
 ) -> Tensor:
     """For each sample, the probability that the mean of their log-odds gives."""
-    teachers = (Detector.load(name, device=str(accelerator.device)) for name in names)
+    # A student that is given each group's odds learns the evidence alone, which is at even odds.
+    rate, device = 0.5 if settings.group_offsets else None, str(accelerator.device)
+    teachers = (Detector.load(name, device=device, base_rate=rate) for name in settings.teachers)
     answers = torch.stack([_ask(teacher, samples, accelerator) for teacher in teachers])
     return answers.logit(eps=1e-4).mean(dim=0).sigmoid()
 

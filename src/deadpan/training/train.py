@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from deadpan.config import modality_of
 from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.splits import with_splits
 from deadpan.detector import storage
@@ -14,9 +13,13 @@ from deadpan.errors import warn
 from deadpan.evaluation.audit import quick_warnings
 from deadpan.evaluation.evaluate import evaluate_after_training
 from deadpan.files import PathLike, check_replaceable
+from deadpan.progress import note
+from deadpan.sample import MODALITIES
 from deadpan.training.checks import check_samples
 from deadpan.training.configure import ConfigSource, build_config, choose_modalities
 from deadpan.training.fit import fit
+
+_FEW_ROWS = 2000
 
 
 def train(
@@ -31,10 +34,25 @@ def train(
     columns: Mapping[str, str] | None = None,
     device: str | None = None,
 ) -> Detector:
-    """Train on a table, a folder, a public corpus, Samples or a data frame.
+    """Train, calibrate and test a detector. After a kill, the same call resumes.
 
-    Missing splits are made. `settings` are dotted config keys, as in `{"train.epochs": 3}`. The
-    scores are in `detector.manifest.metrics`. After a kill, the same call resumes.
+    Args:
+        data: A table, a folder, a public corpus, Samples or a data frame. Missing splits are made.
+        output: The folder to save it to.
+        architecture: A model's name, or `module:Class`. Default: "dmmd".
+        preset: "default", "tuned" or "paper".
+        config: A YAML or JSON file, a mapping or a Config.
+        modalities: The inputs to use. Default: those that most samples have.
+        settings: Dotted config keys, as in `{"train.epochs": 3}`. They win over the rest.
+        columns: Maps roles, such as "text", to column names.
+        device: "cpu", "cuda" or "mps". Default: the best one present.
+
+    Returns:
+        The detector, with its scores in `manifest.metrics`.
+
+    Raises:
+        InputError: A setting, a row or a file is bad, or `output` cannot be replaced.
+        DeadpanError: An encoder could not be downloaded, or the loss stopped being a number.
     """
     built = build_config(architecture, preset, config, modalities, settings)
     if output is not None:
@@ -44,13 +62,18 @@ def train(
     dataset = with_splits(source, built.seed)
     splits, named = dataset.splits, built.modalities is not None
     built = choose_modalities(built, splits["train"])
-    used = list(dict.fromkeys(map(modality_of, built.streams)))
+    used = [name for name in MODALITIES if name in built.inputs]
     check_samples(splits["test"], used, source.locate)
     if named:
         unused = {name for sample in splits["train"] for name in sample.modalities} - {*used}
         unused -= {"speaker", "video" if "audio" in used else "", "image" if built.tagger else ""}
         if unused:
             warn(f"the data's {' and '.join(sorted(unused))} will not be used by this model")
+    if len(splits["train"]) < _FEW_ROWS and used == ["text"] and not built.start_from:
+        note(
+            f"{len(splits['train']):,} rows are few to learn sarcasm from nothing; `deadpan adapt` "
+            "starts from a trained detector, and usually does better"
+        )
     for message in quick_warnings(dataset, used):
         warn(message)
 

@@ -147,7 +147,7 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
         raise DeadpanError(
-            f"cannot listen on {host}:{port} ({cause}); choose another --port or --host"
+            f"cannot listen on {host}:{port} ({cause}); choose another `port` or `host`"
         ) from None
     # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

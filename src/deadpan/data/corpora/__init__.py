@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deadpan.data.corpora.mmsd import read_mmsd, read_mmsd2
 from deadpan.data.corpora.mustard import read_mustard, read_mustard_plus
-from deadpan.data.dataset import Dataset
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError
 
 CORPORA = {

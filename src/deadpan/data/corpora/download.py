@@ -13,7 +13,7 @@ from filelock import FileLock
 from deadpan.data.corpora.archive import unpack
 from deadpan.data.corpora.mmsd import HUB_CONFIG, TEXT_FILES, has_all_shards
 from deadpan.data.corpora.mustard import ARCHIVE, PLUS_TABLE
-from deadpan.data.dataset import SPLITS
+from deadpan.data.labelled import SPLITS
 from deadpan.errors import DeadpanError, InputError, warn
 from deadpan.files import atomic_file, cache_folder
 from deadpan.progress import note

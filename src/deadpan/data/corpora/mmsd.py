@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deadpan.data.cells import parse_label, parse_literal
 from deadpan.data.corpora.layout import files_by_stem, find, folders_in, require, unpacked_folder
-from deadpan.data.dataset import SPLITS, Dataset
+from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.data.tables import read_table, write_table
 from deadpan.errors import InputError, warn
 from deadpan.files import atomic_folder

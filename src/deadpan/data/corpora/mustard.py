@@ -10,7 +10,7 @@ from deadpan.data.cells import medium_of, parse_label
 from deadpan.data.columns import fold_name
 from deadpan.data.corpora.archive import unpack
 from deadpan.data.corpora.layout import find, folders_in, require, unpacked_folder
-from deadpan.data.dataset import Dataset, OfficialFold
+from deadpan.data.labelled import Dataset, OfficialFold
 from deadpan.data.tables import Table, is_table, read_table
 from deadpan.data.tables.base import cell_text, is_blank
 from deadpan.errors import InputError

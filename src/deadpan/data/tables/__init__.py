@@ -1,6 +1,5 @@
 """One streaming reader and one streaming writer for every table format."""
 
-import io
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -89,8 +88,6 @@ def write_table(
     `rows` is a list, and is text otherwise.
     """
     if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         _write_text(sys.stdout, stdout_format, columns, rows, spreadsheet_safe)
         sys.stdout.flush()
         return

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from deadpan.data.corpora import CORPORA, read_corpus
-from deadpan.data.dataset import Dataset, DataSource, load_dataset
+from deadpan.data.dataset import DataSource, load_dataset
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.audit.cues import table_cues
 from deadpan.evaluation.audit.duplicates import duplicate_findings, leaked_texts, overlap_finding
@@ -25,8 +26,15 @@ _KINDS = ("shortcut", "overlap", "duplicates", "conflict", "files")
 def audit(dataset: DataSource, against: DataSource | None = None) -> AuditReport:
     """Probe `dataset` for shortcuts and leaks.
 
-    Overlap is sought with `against` or, without it, with any other public corpus in the same
-    folder.
+    Args:
+        dataset: A table, a folder, a public corpus, Samples or a data frame, with labels.
+        against: Data to seek overlap with. Default: any other public corpus in the same folder.
+
+    Returns:
+        The findings, and the cues that were probed.
+
+    Raises:
+        InputError: The data cannot be read.
     """
     data = load_dataset(dataset)
     others = _neighbours(data) if against is None else [load_dataset(against, need_labels=False)]

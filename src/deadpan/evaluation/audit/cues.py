@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from deadpan.data.cells import MEDIA
-from deadpan.data.kinship import speaker_of
+from deadpan.data.grouping import speaker_of
 from deadpan.data.tables.base import cell_text, is_blank
 from deadpan.evaluation.audit.rules import ByCategory, ByThresholds, ByToken, Rule
 from deadpan.sample import MODALITIES, Sample
@@ -75,7 +75,7 @@ def table_cues(samples: Sequence[Sample], positions: Sequence[int]) -> Iterator[
             [sample.extra.get(column) for sample in samples],
             f"The column {column!r} gives the label away, or the classes differ in it.",
             "Keep it from the model. If it tells where rows came from, cross-validate with "
-            f"--column group={column} --protocol group.",
+            f"`columns` group={column} `protocol` group.",
         )
 
 
@@ -140,7 +140,7 @@ def _presence_cues(samples: Sequence[Sample]) -> Iterator[Cue]:
             [f"{'with' if sample.has(modality) else 'no'} {modality}" for sample in samples],
             f"Merely having {modality} predicts the label, so a model can learn that and not "
             "its content.",
-            f"Get {modality} for both classes, or leave it out with --modalities.",
+            f"Get {modality} for both classes, or leave it out with `modalities`.",
         )
     yield from value_cue(
         "context.length",
@@ -161,7 +161,7 @@ def _source_cues(samples: Sequence[Sample]) -> Iterator[Cue]:
             [ByCategory(values)],
             f"The label depends on the {name}, so a model scores by recognising the {name} from "
             "words, voice or looks.",
-            f"Judge models on unseen {name}s: --protocol {name}.",
+            f"Judge models on unseen {name}s: `protocol` {name}.",
         )
 
 

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from deadpan.data.dataset import Dataset
-from deadpan.data.kinship import plain_text
+from deadpan.data.grouping import plain_text
+from deadpan.data.labelled import Dataset
 from deadpan.evaluation.audit.files import Inspections
 from deadpan.evaluation.audit.findings import Finding, Kind, counted
 from deadpan.sample import Sample

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deadpan.data.cells import MEDIA
-from deadpan.data.dataset import Dataset
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError
 from deadpan.evaluation.audit.cues import Cue, value_cue
 from deadpan.evaluation.audit.findings import Finding, counted
@@ -107,7 +107,7 @@ def file_cues(inspections: Inspections) -> Iterator[Cue]:
                 f"The {name.replace('_', ' ')} of the {medium} files predicts the label. The "
                 "classes were probably cut or encoded differently, and a model can sense that.",
                 "Make both classes' files in one way, and judge models across sources with "
-                "--protocol group.",
+                "`protocol` group.",
                 only_present=True,
             )
 

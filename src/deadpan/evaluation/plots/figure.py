@@ -6,7 +6,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deadpan.errors import require_extra
+from deadpan.errors import require
 from deadpan.files import PathLike, atomic_file
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def new_figure(
     rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.4, 3.6)
 ) -> tuple[Figure, list[Axes]]:
     """A figure and its axes, row by row. `panel` is the size of each, in inches."""
-    require_extra("plots", "matplotlib")
+    require("matplotlib")
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")

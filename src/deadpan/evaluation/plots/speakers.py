@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from deadpan.data.kinship import speaker_of
+from deadpan.data.grouping import speaker_of
 from deadpan.evaluation.plots.figure import CLASS_COLOURS, CLASS_NAMES, new_figure
 from deadpan.sample import Sample
 

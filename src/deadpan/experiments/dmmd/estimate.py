@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sized
 import torch
 
 from deadpan.config import BERT, Config, EncoderConfig
-from deadpan.detector.torch_engine import choose_device
+from deadpan.runtime.devices import choose_device
 
 # Billions of operations for one sample of ordinary length, forwards.
 _ENCODER_WORK = {"text": 0.45, "image": 12.0, "speech": 15.0}

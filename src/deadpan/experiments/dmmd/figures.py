@@ -67,7 +67,7 @@ def draw_figures(setting: Setting, runs: Runs, folder: Path, stem: str) -> list[
         if not shown:
             continue
         if len(shown) < len(wanted):
-            note(f"The {spec.name} figure lacks a side; --rows a,b,d,e,f gives both figures whole")
+            note(f"The {spec.name} figure lacks a side; `rows` a,b,d,e,f gives both figures whole")
         figure, panels = new_figure(*((2, 2) if len(shown) == 4 else (1, len(shown))))
         for axes, (contrast, word, row) in zip(panels, shown, strict=True):
             spec.draw(axes, Subspaces.from_dict(stored[row]), contrast.subspace)

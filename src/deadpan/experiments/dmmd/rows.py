@@ -31,7 +31,7 @@ class Row:
 @dataclass(frozen=True)
 class TableSpec:
     name: str
-    group: str  # stands for all of its rows in --rows
+    group: str  # stands for all of its rows in `rows`
     title: str
     rows: tuple[Row, ...]
 

@@ -19,8 +19,8 @@ from deadpan.experiments.dmmd.setting import Setting
 from deadpan.progress import note
 from deadpan.training.configure import choose_modalities
 from deadpan.training.fit import fit
-from deadpan.training.memo import Memo
 from deadpan.training.runs import Record, RunStore
+from deadpan.training.shared_work import SharedWork
 
 Runs = dict[str, list[Record]]  # by row, in the order of the seeds
 
@@ -33,7 +33,7 @@ class Runner:
         self, setting: Setting, rows: Sequence[Row], seeds: int, device: str | None = None
     ) -> None:
         self.dataset, self.device = setting.dataset, device
-        self._store, self._memo = RunStore("dmmd"), Memo()
+        self._store, self._shared = RunStore("dmmd"), SharedWork()
         self._hashes: dict[frozenset[str], list[str]] = {}
         self._configs: dict[str, list[Config]] = {}
         for row in rows:
@@ -103,6 +103,6 @@ class Runner:
             source=self.dataset,
             device=self.device,
             finish=finish,
-            memo=self._memo,
+            memo=self._shared,
         )
         note(f"That took {estimate.in_words(time.monotonic() - started)}")

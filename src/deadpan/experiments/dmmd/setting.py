@@ -10,12 +10,12 @@ from typing import Any
 
 from deadpan.config import SMALL_TEXT, Config, merge
 from deadpan.data.corpora import read_corpus
-from deadpan.data.dataset import Dataset
+from deadpan.data.labelled import Dataset
 from deadpan.data.splits import hold_out
-from deadpan.detector.torch_engine import choose_device
 from deadpan.errors import InputError
 from deadpan.experiments.dmmd.rows import ROWS, Row
 from deadpan.models.registry import find_architecture
+from deadpan.runtime.devices import choose_device
 from deadpan.training.configure import build_config, supplies
 
 CORPORA = ("mmsd", "mmsd2", "mustard++")
@@ -61,7 +61,9 @@ def load_setting(
 
 def _check_changes(changes: Mapping[str, Any]) -> None:
     for key in changes.keys() - {"train", "model", "encoders"}:
-        raise InputError(f"--set {key}: the rows decide it; set train.*, model.* or encoders.*")
+        raise InputError(
+            f"`settings` {key}: the rows decide it; set train.*, model.* or encoders.*"
+        )
     names = {row.architecture for row in ROWS.values() if row.architecture}
     known = {key for name in names for key in find_architecture(name).Options.model_fields}
     options = changes.get("model", {})
@@ -74,7 +76,7 @@ def _check_changes(changes: Mapping[str, Any]) -> None:
 
 def _load_corpus(corpus: str, folder: Path | None) -> Dataset:
     if corpus not in CORPORA:
-        raise InputError(f"--corpus: no corpus {corpus!r}; choose from {', '.join(CORPORA)}")
+        raise InputError(f"`corpus`: no corpus {corpus!r}; choose from {', '.join(CORPORA)}")
     dataset = read_corpus(corpus, folder)
     splits = dict(dataset.splits)
     if "all" in splits:

@@ -37,7 +37,7 @@ class AttBERT(Model):
         if len(others) != 1:
             raise InputError(
                 "att-bert attends from text to one other modality; "
-                "use --modalities text,image,hashtags, or tags in place of image"
+                "use `modalities` text,image,hashtags, or tags in place of image"
             )
         self.picture = others[0]
         self.project = nn.Linear(widths[self.picture], width)

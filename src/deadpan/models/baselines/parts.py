@@ -28,14 +28,14 @@ def only_width(widths: Mapping[str, int]) -> int:
     if len(widths) != 1:
         raise InputError(
             f"this architecture reads one modality, not {' and '.join(widths)}; "
-            "name one in --modalities, or use dmmd"
+            "name one in `modalities`, or use dmmd"
         )
     return next(iter(widths.values()))
 
 
 def text_width(widths: Mapping[str, int]) -> int:
     if "text" not in widths:
-        raise InputError("this architecture needs text; add it to --modalities, or use dmmd")
+        raise InputError("this architecture needs text; add it to `modalities`, or use dmmd")
     return widths["text"]
 
 

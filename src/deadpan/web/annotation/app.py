@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic import BaseModel, ConfigDict, Field
 
-from deadpan.corpus import rounds
-from deadpan.corpus.desk import Answer, Desk, NotYourItemError
 from deadpan.corpus.items import examples
-from deadpan.corpus.people import Role, holder_of
+from deadpan.corpus.labelling import rounds
+from deadpan.corpus.labelling.people import Role, holder_of
+from deadpan.corpus.labelling.session import Answer, NotYourItemError, Session
 from deadpan.corpus.store import DEFAULT_GUIDELINES, GUIDELINES, Corpus
 from deadpan.errors import InputError
 from deadpan.media.encoding import open_text
@@ -52,17 +52,17 @@ def create_app(corpus: Corpus) -> FastAPI:
     return app
 
 
-def _desk(request: Request, response: Response, token: str) -> Desk:
+def _session(request: Request, response: Response, token: str) -> Session:
     """Looked up on every request, so that a revoked link stops at once."""
     corpus = request.app.state.corpus
     person = holder_of(corpus, token)
     if person is None:
         raise HTTPException(403, "this link is unknown or has been revoked; ask for a new one")
     response.headers.update(_NOT_STORED)
-    return Desk(corpus, person)
+    return Session(corpus, person)
 
 
-MyDesk = Annotated[Desk, Depends(_desk)]
+MyDesk = Annotated[Session, Depends(_session)]
 Number = Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]
 _routes = APIRouter()
 
@@ -81,42 +81,42 @@ def site(request: Request, token: str) -> Response:
 
 
 @_routes.get("/a/{token}/examples")
-def owners_examples(desk: MyDesk) -> list[dict[str, Any]]:
-    return [views.example(desk, each) for each in examples(desk.corpus)]
+def owners_examples(session: MyDesk) -> list[dict[str, Any]]:
+    return [views.example(session, each) for each in examples(session.corpus)]
 
 
 @_routes.get("/a/{token}/page")
-def page_of_four(desk: MyDesk) -> dict[str, Any]:
-    items = [views.question(desk, item) for item in desk.next_items()]
-    return {"round": desk.round, "items": items, "progress": views.progress(desk)}
+def page_of_four(session: MyDesk) -> dict[str, Any]:
+    items = [views.question(session, item) for item in session.next_items()]
+    return {"round": session.round, "items": items, "progress": views.progress(session)}
 
 
 @_routes.put("/a/{token}/items/{number}/answer")
-def answer(desk: MyDesk, number: Number, given: NewAnswer) -> dict[str, Any]:
-    if given.round not in (None, desk.round):
-        raise HTTPException(409, f"round {desk.round} has begun, so that answer was not saved")
-    desk.answer(number, given.answer)
-    return {"progress": views.progress(desk)}
+def answer(session: MyDesk, number: Number, given: NewAnswer) -> dict[str, Any]:
+    if given.round not in (None, session.round):
+        raise HTTPException(409, f"round {session.round} has begun, so that answer was not saved")
+    session.answer(number, given.answer)
+    return {"progress": views.progress(session)}
 
 
 @_routes.post("/a/{token}/undo")
-def undo(desk: MyDesk) -> dict[str, Any]:
-    item = desk.undo()
-    return {"item": item and views.question(desk, item), "progress": views.progress(desk)}
+def undo(session: MyDesk) -> dict[str, Any]:
+    item = session.undo()
+    return {"item": item and views.question(session, item), "progress": views.progress(session)}
 
 
 @_routes.put("/a/{token}/items/{number}/words")
-def correct(desk: MyDesk, number: Number, words: Words) -> dict[str, Any]:
-    return views.question(desk, desk.correct(number, words.text, words.speaker))
+def correct(session: MyDesk, number: Number, words: Words) -> dict[str, Any]:
+    return views.question(session, session.correct(number, words.text, words.speaker))
 
 
 @_routes.get("/a/{token}/items/{number}/media/{field}")
 def medium(
-    desk: MyDesk, number: Number, field: Literal["image", "audio", "video", "context_clip"]
+    session: MyDesk, number: Number, field: Literal["image", "audio", "video", "context_clip"]
 ) -> Response:
     """A request names an item, never a file. Range requests are answered, so players can seek."""
     try:
-        path = desk.corpus.media_file(getattr(desk.item(number), field) or "")
+        path = session.corpus.media_file(getattr(session.item(number), field) or "")
     except InputError:
         raise HTTPException(404, f"no item of yours has this {field}") from None
     headers = {"Cache-Control": "private, no-cache"}
@@ -125,14 +125,14 @@ def medium(
 
 @_routes.get("/a/{token}/disagreements")
 def disagreements(
-    desk: MyDesk, offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0
+    session: MyDesk, offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0
 ) -> dict[str, Any]:
-    if desk.person.role != Role.MODERATOR:
+    if session.person.role != Role.MODERATOR:
         raise HTTPException(403, "only a moderator's link shows the disagreements")
-    found = rounds.disagreements(desk.corpus, offset, _DISAGREEMENTS_A_PAGE)
+    found = rounds.disagreements(session.corpus, offset, _DISAGREEMENTS_A_PAGE)
     return {
-        "items": [views.disagreement(desk, each) for each in found],
-        "total": rounds.count_disagreements(desk.corpus),
+        "items": [views.disagreement(session, each) for each in found],
+        "total": rounds.count_disagreements(session.corpus),
     }
 
 

@@ -3,35 +3,35 @@
 from dataclasses import asdict
 from typing import Any
 
-from deadpan.corpus.desk import ANSWER_OF, Desk
 from deadpan.corpus.items import Example, Item
-from deadpan.corpus.rounds import Standing
+from deadpan.corpus.labelling.rounds import Standing
+from deadpan.corpus.labelling.session import ANSWER_OF, Session
 
 
-def question(desk: Desk, item: Item) -> dict[str, Any]:
-    return _item(desk, item) | {"answer": desk.answer_to(item.number)}
+def question(session: Session, item: Item) -> dict[str, Any]:
+    return _item(session, item) | {"answer": session.answer_to(item.number)}
 
 
-def example(desk: Desk, shown: Example) -> dict[str, Any]:
-    return _item(desk, shown.item) | {"answer": ANSWER_OF[shown.label], "note": shown.note}
+def example(session: Session, shown: Example) -> dict[str, Any]:
+    return _item(session, shown.item) | {"answer": ANSWER_OF[shown.label], "note": shown.note}
 
 
-def disagreement(desk: Desk, standing: Standing) -> dict[str, Any]:
-    return _item(desk, standing.item) | {
+def disagreement(session: Session, standing: Standing) -> dict[str, Any]:
+    return _item(session, standing.item) | {
         "labels": {name: ANSWER_OF[label] for name, label in standing.labels.items()},
         "state": standing.state,
         "outcome": None if standing.label is None else ANSWER_OF[standing.label],
     }
 
 
-def progress(desk: Desk) -> dict[str, int]:
-    done, total = desk.progress()
+def progress(session: Session) -> dict[str, int]:
+    done, total = session.progress()
     return {"done": done, "total": total}
 
 
-def _item(desk: Desk, item: Item) -> dict[str, Any]:
+def _item(session: Session, item: Item) -> dict[str, Any]:
     def medium(field: str, kind: str) -> dict[str, str]:
-        return {"kind": kind, "url": f"/a/{desk.person.token}/items/{item.number}/media/{field}"}
+        return {"kind": kind, "url": f"/a/{session.person.token}/items/{item.number}/media/{field}"}
 
     context_kind = "video" if (item.context_clip or "").endswith(".mp4") else "audio"
     return {

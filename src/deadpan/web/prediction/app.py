@@ -16,9 +16,9 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
 from deadpan import pages
-from deadpan.detector.auto import Detectors
-from deadpan.detector.explain.page import render_fragment
 from deadpan.errors import InputError
+from deadpan.explain.page import render_fragment
+from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 from deadpan.web.common import AsciiJSONResponse, new_app
 from deadpan.web.prediction import schemas
@@ -30,7 +30,7 @@ from deadpan.web.prediction.service import Service
 _FOLDER = Path(__file__).parent
 
 
-def create_app(detectors: Detectors, api_key: str | None = None, queue: int = 512) -> FastAPI:
+def create_app(detectors: Predictor, api_key: str | None = None, queue: int = 512) -> FastAPI:
     """Loads and runs the detector for text first, so that an app that answers is ready."""
     list(detectors.try_many([Sample("warming up")]))
     service = Service(detectors, api_key, queue)

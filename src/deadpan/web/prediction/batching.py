@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from typing import NamedTuple
 
-from deadpan.detector.auto import Detectors
 from deadpan.errors import InputError
+from deadpan.predictor import Predictor
 from deadpan.sample import Prediction, Sample
 
 Result = Prediction | InputError
@@ -29,7 +29,7 @@ class Batcher:
     There is no timer, so a lone request starts at once.
     """
 
-    def __init__(self, detectors: Detectors, size: int, observe: Callable[[int], None]) -> None:
+    def __init__(self, detectors: Predictor, size: int, observe: Callable[[int], None]) -> None:
         self._detectors, self._size, self._observe = detectors, size, observe
         self._waiting: list[_Waiting] = []
         self._thread = ThreadPoolExecutor(1, "deadpan-batch")

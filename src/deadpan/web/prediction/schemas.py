@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from pydantic_core import PydanticCustomError
 
 from deadpan import limits
-from deadpan.detector.explain import result
+from deadpan.explain import result
 from deadpan.sample import Sample, Turn
 
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
@@ -62,7 +62,9 @@ class Item(BaseModel):
     def to_sample(self) -> Sample:
         turns = [self.context] if isinstance(self.context, str) else self.context or []
         context = [t if isinstance(t, str) else Turn(t.text, t.speaker) for t in turns]
-        media = {name: getattr(self, name) or None for name in ("image", "audio", "video")}
+        media: dict[str, Any] = {
+            name: getattr(self, name) or None for name in ("image", "audio", "video")
+        }
         return Sample(self.text, tags=self.tags, speaker=self.speaker, context=context, **media)
 
 
@@ -72,6 +74,7 @@ class _Verdict(BaseModel):
     modalities: list[str]
     truncated: bool = False
     transcript: str | None = None
+    passage: str | None = None
     warnings: list[str] = []
 
 

@@ -11,10 +11,10 @@ from starlette.requests import Request
 
 from deadpan import limits
 from deadpan.data.cells import MEDIA
-from deadpan.detector.auto import Detectors
-from deadpan.detector.explain import Explanation
 from deadpan.encoders.inputs import BATCH_SIZE
 from deadpan.errors import InputError
+from deadpan.explain import Explanation, explain
+from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 from deadpan.web.common import declared_length
 from deadpan.web.prediction.admission import Capacity, check_key
@@ -32,7 +32,7 @@ _LARGEST_BODIES_HELD = 2
 class Service:
     """Texts, media, explanations and tables each have a thread, so slow work stalls no other."""
 
-    def __init__(self, detectors: Detectors, api_key: str | None, queue: int) -> None:
+    def __init__(self, detectors: Predictor, api_key: str | None, queue: int) -> None:
         self.api_key, self._detectors = api_key, detectors
         self.items = Capacity(queue)
         self.explanations = Capacity(_MOST_EXPLANATIONS)
@@ -82,6 +82,6 @@ class Service:
 
     def _explain(self, sample: Sample) -> Explanation | InputError:
         try:
-            return self._detectors.pick(sample).explain(sample)
+            return explain(self._detectors, sample)
         except InputError as error:
             return error

@@ -12,15 +12,16 @@ from starlette.datastructures import UploadFile
 from deadpan.data.cells import MEDIA
 from deadpan.data.columns import KNOWN_NAMES, fold_name
 from deadpan.data.tables import FORMATS, read_table
-from deadpan.detector.auto import Detectors
-from deadpan.errors import InputError
+from deadpan.errors import InputError, reword
+from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 from deadpan.scoring.bulk import score_tables
 from deadpan.scoring.inputs import open_source
 from deadpan.scoring.runners import InProcess, Pending
-from deadpan.scoring.shards import Outcome, Scorer, failure
+from deadpan.scoring.shards import Scorer, outcomes_of
 
 _NO_MEDIA = dict.fromkeys(MEDIA, "")
+_FIELDS = {"columns": "the text column field"}
 
 
 class ScoredTable(NamedTuple):
@@ -32,20 +33,15 @@ class ScoredTable(NamedTuple):
 class _Loaded(InProcess):
     """Scores with the detectors that the server already holds."""
 
-    def __init__(self, detectors: Detectors) -> None:
+    def __init__(self, detectors: Predictor) -> None:
         self._detectors = detectors
 
     def submit(self, scorer: Scorer, samples: Sequence[Sample]) -> Pending:
-        return lambda: [
-            failure(result, "unusable")
-            if isinstance(result, InputError)
-            else Outcome(round(result.probability, 6), int(result.sarcastic))
-            for result in self._detectors.try_many(samples)
-        ]
+        return lambda: outcomes_of(self._detectors, samples)
 
 
 def score_upload(
-    detectors: Detectors, upload: UploadFile, text_column: str | None, folder: Path
+    detectors: Predictor, upload: UploadFile, text_column: str | None, folder: Path
 ) -> ScoredTable:
     """Work in the empty `folder`. The sender's name for the file is only ever shown."""
     name = re.split(r"[/\\]", upload.filename or "")[-1][-200:] or "table"
@@ -63,7 +59,7 @@ def score_upload(
         )
     except InputError as error:
         message = str(error).replace(str(given), name).replace(str(scored), name)
-        message = re.sub(r"--column text(=NAME)?", "the text column field", message)
+        message = reword(re.sub(r"(?<=`columns`) text(=NAME)?", "", message), _FIELDS)
         raise type(error)(message) from None
     known = [folded for column in table.columns if (folded := fold_name(column)) in KNOWN_NAMES]
     counts = {"rows": summary.read, "sarcastic": summary.sarcastic}

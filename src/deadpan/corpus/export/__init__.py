@@ -1,0 +1,1 @@
+"""Write a corpus out as a data set."""

@@ -1,0 +1,1 @@
+"""Bring tables and recordings into a corpus."""

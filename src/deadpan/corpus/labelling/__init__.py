@@ -1,0 +1,1 @@
+"""People, rounds, labels and agreement."""

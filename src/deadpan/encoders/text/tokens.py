@@ -1,0 +1,137 @@
+"""Text, tags or hashtags as token ids for any Hugging Face text encoder."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from deadpan.config import EncoderConfig
+from deadpan.data.normalise import NORMALISERS
+from deadpan.encoders import pretrained
+from deadpan.encoders.base import TRUNCATED, Arrays, Preparer, check_pooling
+from deadpan.errors import InputError
+from deadpan.sample import Sample
+
+if TYPE_CHECKING:
+    from deadpan.encoders.network import Encoder
+
+_HASHTAG = re.compile(r"# ?(\w+)")
+_LONGEST_WORD = 20
+
+
+def text_of(sample: Sample, stream: str, config: EncoderConfig) -> str | None:
+    """The normalised text that `stream` reads, or None where it is absent."""
+    normalise = NORMALISERS[config.normaliser]
+    if stream == "tags":
+        return normalise(" ".join(sample.tags)) or None
+    if sample.text is None or not sample.has("text"):
+        return None
+    if stream == "hashtags":
+        return " ".join(_HASHTAG.findall(normalise(sample.text))) or None
+    return normalise(sample.text)
+
+
+class TextPreparer(Preparer):
+    portable = True
+
+    def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
+        poolings = ("none", "words", "mean", "cls", "cls_mean", "cls_last4", "pooler")
+        check_pooling(stream, config, *poolings)
+        super().__init__(stream, config if folder else pretrained.pin(config))
+        self._folder = folder
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        if self._folder:
+            return Tokenizer.from_file(str(self._folder / f"{self.stream}.tokenizer.json"))
+        return load_tokenizer(self.config)
+
+    def identify(self, sample: Sample) -> str | None:
+        text = self._text(sample)
+        earlier = text is not None and self._earlier(sample)
+        return f"{text}\n{earlier}" if earlier else text
+
+    def reads(self, sample: Sample) -> set[str]:
+        return super().reads(sample) | ({"context"} if self._earlier(sample) else set())
+
+    def fits(self, text: str) -> bool:
+        # No token is shorter than a byte, which spares most posts a second tokenising.
+        short = len((self._text(Sample(text)) or "").encode()) + 2 <= self.config.max_tokens
+        return short or super().fits(text)
+
+    def _earlier(self, sample: Sample) -> str:
+        if not self.config.context_tokens or not sample.context:
+            return ""
+        turns = (NORMALISERS[self.config.normaliser](turn.text) for turn in sample.context[-4:])
+        return " ".join(filter(None, turns))[-_LONGEST_WORD * self.config.context_tokens :]
+
+    def _text(self, sample: Sample) -> str | None:
+        text = text_of(sample, self.stream, self.config)
+        if text and self.stream == "hashtags":
+            return " ".join(word for tag in text.split() for word in self._split_hashtag(tag))
+        return text
+
+    def prepare(self, sample: Sample) -> Arrays:
+        encoding = self.tokenizer.encode(self._text(sample) or "")
+        ids = np.array(encoding.ids or [0], dtype=np.int64)
+        arrays = {"ids": ids, "attended": np.ones_like(ids)}
+        if self.config.context_tokens:
+            joined = np.concatenate([ids, self._context_ids(sample, ids[-1])])
+            own = (np.arange(len(joined)) < len(ids)).astype(np.int64)
+            arrays = {"ids": joined, "attended": np.ones_like(joined), "own": own}
+        if self.config.pooling == "words":
+            words = encoding.word_ids
+            starts = [
+                position
+                for position, word in enumerate(words)
+                if word is not None and (position == 0 or word != words[position - 1])
+            ]
+            # Counted from 1, so that padding is told apart.
+            arrays["word_starts"] = np.array(starts or [0], dtype=np.int64) + 1
+        if encoding.overflowing:
+            arrays[TRUNCATED] = np.ones(1, dtype=bool)
+        return arrays
+
+    def _context_ids(self, sample: Sample, separator: int) -> np.ndarray:
+        """The end of what was said before, which is what the text answers."""
+        if not (earlier := self._earlier(sample)):
+            return np.zeros(0, dtype=np.int64)
+        encoding = self.tokenizer.encode(earlier, add_special_tokens=False)
+        ids = [token for part in (encoding, *encoding.overflowing) for token in part.ids]
+        return np.array([*ids[-self.config.context_tokens :], separator], dtype=np.int64)
+
+    def build_encoder(self) -> Encoder:
+        from deadpan.encoders.text.transformer import TextEncoder
+
+        return TextEncoder(self.config)
+
+    def export_files(self, folder: Path) -> None:
+        self.tokenizer.save(str(folder / f"{self.stream}.tokenizer.json"), pretty=False)
+
+    def _split_hashtag(self, tag: str) -> list[str]:
+        """The fewest vocabulary words that spell `tag`, or `tag` itself if none do."""
+        best: dict[int, list[str]] = {0: []}
+        for end in range(1, min(len(tag), 3 * _LONGEST_WORD) + 1):
+            spellings = [
+                [*best[start], tag[start:end]]
+                for start in range(max(0, end - _LONGEST_WORD), end)
+                if start in best and self.tokenizer.token_to_id(tag[start:end]) is not None
+            ]
+            if spellings:
+                best[end] = min(spellings, key=len)
+        return best.get(len(tag), [tag])
+
+
+def load_tokenizer(config: EncoderConfig) -> Tokenizer:
+    wrapper = pretrained.load("AutoTokenizer", pretrained.folder_of(config))
+    if not hasattr(wrapper, "backend_tokenizer"):
+        raise InputError(f"{config.name} has no fast tokenizer; choose another text encoder")
+    tokenizer: Tokenizer = wrapper.backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(min(config.max_tokens, wrapper.model_max_length))
+    return tokenizer

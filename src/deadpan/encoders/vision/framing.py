@@ -1,0 +1,65 @@
+"""The size, crop and scale at which a vision encoder takes its pictures."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from deadpan.config import EncoderConfig
+from deadpan.encoders import pretrained
+from deadpan.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a model wants its pictures: a square of `side`, then `mean` and `deviation`."""
+
+    side: int
+    crop: float | None  # the centred share of the short side to keep; None squeezes it all in
+    resample: int
+    mean: list[float]
+    deviation: list[float]
+
+    @classmethod
+    def of(cls, config: EncoderConfig) -> Framing:
+        file = pretrained.folder_of(config) / "preprocessor_config.json"
+        if not file.is_file():
+            raise InputError(f"{config.name} has no {file.name}; it is not a vision encoder")
+        settings = json.loads(file.read_text(encoding="utf-8"))
+        size = settings.get("size", 224)
+        side, crop = _side(size), settings.get("crop_pct")
+        if settings.get("do_center_crop") and settings.get("crop_size"):
+            side, crop = _side(settings["crop_size"]), _side(settings["crop_size"]) / side
+        elif crop is None and isinstance(size, dict) and "shortest_edge" in size:
+            crop = 1
+        normalised = settings.get("do_normalize", True)
+        return cls(
+            side=config.image_size or side,
+            crop=crop and min(crop, 1),
+            resample=settings.get("resample", 2),
+            mean=settings.get("image_mean", [0.5] * 3) if normalised else [0] * 3,
+            deviation=settings.get("image_std", [0.5] * 3) if normalised else [1] * 3,
+        )
+
+    @property
+    def short_side(self) -> int:
+        return round(self.side / (self.crop or 1))
+
+    def pixels(self, picture: Image) -> np.ndarray:
+        """[side, side, 3] bytes."""
+        width, height = picture.size
+        box = None
+        if self.crop:
+            kept = min(width, height) * self.crop
+            box = ((width - kept) / 2, (height - kept) / 2, (width + kept) / 2, (height + kept) / 2)
+        return np.asarray(picture.resize((self.side, self.side), self.resample, box))
+
+
+def _side(size: Any) -> int:
+    return int(size.get("shortest_edge") or size["height"]) if isinstance(size, dict) else size

@@ -1,0 +1,72 @@
+"""Pretrained vision models as Encoders, and the networks built on them."""
+
+import inspect
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from deadpan.config import EncoderConfig
+from deadpan.encoders import pretrained
+from deadpan.encoders.network import Encoder, Stream, pool, set_tuning
+from deadpan.encoders.vision.framing import Framing
+
+
+class ImageEncoder(Encoder):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, config: EncoderConfig, framing: Framing) -> None:
+        super().__init__()
+        model = pretrained.load_model(config)
+        self.model = getattr(model, "vision_model", model)
+        self.pooling = config.pooling
+        accepted = inspect.signature(self.model.forward).parameters
+        resized = config.image_size is not None and "interpolate_pos_encoding" in accepted
+        self.options = {"interpolate_pos_encoding": True} if resized else {}
+        for name in ("mean", "deviation"):
+            values = 255 * torch.tensor(getattr(framing, name), dtype=torch.float32)
+            self.register_buffer(name, values, persistent=False)
+        settings = self.model.config
+        width = getattr(settings, "hidden_size", None) or settings.hidden_sizes[-1]
+        self.width = width * (2 if config.pooling == "cls_mean" else 1)
+        set_tuning(self.model, config)
+
+    def forward(self, pixels: Tensor) -> Stream:
+        scaled = ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)
+        output = self.model(pixel_values=scaled, **self.options)
+        if self.pooling == "pooler":
+            return Stream.single(output.pooler_output.flatten(1))
+        regions = output.last_hidden_state
+        if regions.dim() == 4:  # a convolutional feature map
+            regions = regions.flatten(2).transpose(1, 2)
+        elif self.pooling == "patches":
+            regions = regions[:, 1:]
+        mask = torch.ones_like(regions[..., 0], dtype=torch.bool)
+        return pool(Stream(regions, mask), self.pooling)
+
+
+class Tagger(nn.Module):
+    """A linear layer from a frozen picture encoder to scores for the tag words."""
+
+    def __init__(self, encoder: Encoder, weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, nn.Linear(encoder.width, len(weights["bias"]))
+        self.head.load_state_dict(weights)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        scores: Tensor = self.head(self.encoder(pixels).mean())
+        return scores
+
+
+class FrameFeatures(nn.Module):
+    """The last layer's mean over a feature map's places, or over a transformer's tokens."""
+
+    def __init__(self, config: EncoderConfig) -> None:
+        super().__init__()
+        model = pretrained.load_model(config)
+        self.model = getattr(model, "vision_model", model)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        states: Tensor = self.model(pixel_values=pixels).last_hidden_state
+        return states.mean(dim=(2, 3) if states.ndim == 4 else 1)

@@ -1,0 +1,1 @@
+"""Enrichers fill one part of a Sample from another."""

@@ -1,0 +1,60 @@
+"""Judges one sample again and again, with one part changed and the others held."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from deadpan.errors import InputError, NothingToJudgeError
+from deadpan.predictor import Predictor
+from deadpan.sample import Prediction, Sample
+
+
+class Probe:
+    """Scores are log-odds, which unlike probabilities still move when a verdict is sure."""
+
+    def __init__(self, predictor: Predictor, sample: Sample) -> None:
+        self._predictor = predictor
+        self.prediction = prediction = self.judge(sample)
+        self.prior = math.log(predictor.base_rate / (1 - predictor.base_rate))
+        self.log_odds = prediction.log_odds
+        # What was heard and seen is held as given, so that no variant derives it again.
+        if prediction.transcript is not None:
+            sample = sample.replace(text=prediction.transcript)
+        if prediction.tags:
+            sample = sample.replace(tags=prediction.tags, image=None)
+        self.sample = sample
+
+    def judge(self, sample: Sample) -> Prediction:
+        (result,) = self._predictor.try_many([sample])
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def reads(self, modality: str) -> bool:
+        """Whether the model itself is given `modality`. A tagged picture reaches it as tags."""
+        return modality in map(self._as_given, self.prediction.modalities)
+
+    def with_only(self, coalitions: Iterable[Collection[str]]) -> np.ndarray:
+        """The score from each set of the prediction's modalities, with the others absent."""
+        used = self.prediction.modalities
+        absent = ([self._as_given(name) for name in used if name not in c] for c in coalitions)
+        return self._score([self.sample.without(*names) for names in absent])
+
+    def with_each(self, modality: str, values: Iterable[Any]) -> np.ndarray:
+        """The score with each of `values` as `modality`. An empty one leaves it absent."""
+        variants = (self.sample.replace(**{modality: value}) for value in values)
+        return self._score([v if v.has(modality) else v.without(modality) for v in variants])
+
+    def _as_given(self, modality: str) -> str:
+        return "tags" if modality == "image" and self.prediction.tags else modality
+
+    def _score(self, samples: list[Sample]) -> np.ndarray:
+        """With nothing at all to judge, the best guess is the base rate."""
+        scores = []
+        for result in self._predictor.try_many(samples):
+            if isinstance(result, InputError) and not isinstance(result, NothingToJudgeError):
+                raise result
+            scores.append(self.prior if isinstance(result, InputError) else result.log_odds)
+        return np.array(scores)

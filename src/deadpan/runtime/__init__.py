@@ -1,0 +1,1 @@
+"""Where networks are put on a device and run: torch or ONNX."""

@@ -1,0 +1,73 @@
+"""Puts the networks that work before a detector's own on its device, and runs them in torch."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from deadpan.encoders.base import Arrays, Blueprint, pad
+from deadpan.encoders.inputs import BATCH_SIZE, batches_by_shape
+from deadpan.runtime.devices import choose_device
+from deadpan.runtime.network import under
+
+if TYPE_CHECKING:
+    from deadpan.runtime.whisper import Whisper
+
+# Enough for every product of one batch, forward and backward.
+_CACHED_KERNELS = 64
+
+
+class TorchRuntime:
+    def __init__(
+        self,
+        device: str | None = None,
+        batch_size: int | None = None,
+        weights: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        """`weights` are trained ones, each under its network's name and a dot."""
+        self.device, self.batch_size = choose_device(device), batch_size or BATCH_SIZE
+        self.weights = dict(weights or {})
+        self._built: dict[str, Any] = {}
+        self._building = threading.Lock()
+        # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
+        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(variable, str(_CACHED_KERNELS))
+
+    def module(self, blueprint: Blueprint) -> nn.Module:
+        """Built at its first use, so that text alone downloads no encoder of pictures or sound."""
+
+        def build() -> nn.Module:
+            with torch.random.fork_rng(devices=[]):
+                built: nn.Module = blueprint.build(under(self.weights, f"{blueprint.name}."))
+            return built.to(self.device).eval()
+
+        module: nn.Module = self._once(blueprint.name, build)
+        return module
+
+    @torch.inference_mode()
+    def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
+        module = self.module(blueprint)
+        results: dict[int, np.ndarray] = {}
+        for batch in batches_by_shape(rows, self.batch_size):
+            padded = pad([rows[index] for index in batch])
+            output = module(**{n: torch.from_numpy(a).to(self.device) for n, a in padded.items()})
+            results.update(zip(batch, output.float().cpu().numpy(), strict=True))
+        return [results[index] for index in range(len(rows))]
+
+    def whisper(self, name: str) -> Whisper:
+        from deadpan.runtime.whisper import Whisper
+
+        whisper: Whisper = self._once(f"whisper {name}", lambda: Whisper(name, self.device))
+        return whisper
+
+    def _once(self, name: str, build: Callable[[], Any]) -> Any:
+        with self._building:
+            if name not in self._built:
+                self._built[name] = build()
+            return self._built[name]

@@ -1,0 +1,1 @@
+"""A verdict for each line of a long recording."""
