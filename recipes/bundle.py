@@ -14,7 +14,7 @@ from deadpan.detector.calibration import Calibration, fit_calibration
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
 from deadpan.training.tagging import fit_tagger
-from recipes import corpora, scoreboard, stage
+from recipes import corpora, mixes, scoreboard, stage
 
 # For each detector, its last stage, and the share of sarcasm that its probabilities assume.
 SHIPPED = {"post": ("small-fine", 0.35), "post-large": ("large-fine", 0.35)}
@@ -52,7 +52,7 @@ def finished(name: str, data: Path) -> Detector:
     """The last stage with its calibration and a tagger, in torch."""
     last, base_rate = SHIPPED[name]
     detector = Detector.load(trained(last, data))
-    posts = [corpora.read(data, "mmsd2", part) for part in ("train", "valid")]
+    posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
     config = detector.config.model_copy(update={"tagger": tagger.config, "start_from": None})
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from deadpan import Sample
@@ -27,17 +28,10 @@ def mix(data: Path, rows: Mapping[str, int], seed: int, passages: PassageConfig 
     With `passages`, a long text gives one row for each, as the detector will meet them.
     """
     draw = random.Random(seed)
-    held_out = {
-        normalise(sample.text or "")
-        for name in corpora.MEASURED
-        for part in ("valid", "test")
-        for sample in corpora.read(data, name, part)
-        if name != corpora.PRAISE
-    } | {""}
     ordinary = [post.tags for post in corpora.read(data, "mmsd2", "train") if not post.label]
     train = []
     for name, count in rows.items():
-        source = [s for s in corpora.read(data, name, "train") if normalise(s.text) not in held_out]
+        source = training_rows(data, name)
         if passages:
             source = [s.replace(text=p) for s in source for p in split_text(s.text, passages, bool)]
         whole, rest = divmod(count, len(source))
@@ -53,6 +47,20 @@ def mix(data: Path, rows: Mapping[str, int], seed: int, passages: PassageConfig 
         for sample in draw.sample(found, min(_VALID_ROWS, len(found)))
     ]
     return Dataset(", ".join(rows), {"train": train, "valid": valid})
+
+
+def training_rows(data: Path, name: str) -> list[Sample]:
+    """Less those with no words, and those whose text is in any validation or test part."""
+    return [
+        s for s in corpora.read(data, name, "train") if normalise(s.text) not in _held_out(data)
+    ]
+
+
+@cache
+def _held_out(data: Path) -> set[str]:
+    names = (name for name in corpora.MEASURED if name != corpora.PRAISE)
+    parts = (corpora.read(data, name, part) for name in names for part in ("valid", "test"))
+    return {normalise(sample.text or "") for part in parts for sample in part} | {""}
 
 
 def _after_plain_words(sample: Sample, plain: list[str], draw: random.Random) -> Sample:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
@@ -33,7 +35,7 @@ def open_page(browser):
     page.close()
 
 
-def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_page):
+def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_page, capsys):
     lines = ["text,tags,image,speaker,group,label"]
     for index, post in enumerate(tiny.posts(24, seed=5, pictures=True)):
         post.image.save(tmp_path / f"{index}.png")
@@ -43,7 +45,7 @@ def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_p
         )
     table, report = tmp_path / "<b>posts.csv", tmp_path / "report.html"
     table.write_text("\n".join(lines))
-    flags = ["--model", str(tiny_detector_folder), "--report", str(report)]
+    flags = ["--model", str(tiny_detector_folder), "--report", str(report), "--json"]
     assert main(["evaluate", str(table), *flags]) == 0
     page = open_page(report)
     for section in ("confusion", "reliability", "subspaces", "edges"):
@@ -53,8 +55,8 @@ def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_p
     assert ATTACK in page.inner_text("#errors")
     assert "<b>posts.csv" in page.inner_text("h1")
     assert page.locator("script").count() == 0
-    assert page.locator("#errors img").count() == page.locator("#errors article").count()
-    assert 3 <= page.locator("#errors article").count() <= 7  # four labels were turned round
+    assert page.locator("#errors img").count() == page.locator("#errors article").count() > 0
+    assert json.loads(capsys.readouterr().out)["auc"] > 0.7
 
 
 def test_a_baseline_shows_sound_and_names_a_missing_file(tmp_path, open_page):

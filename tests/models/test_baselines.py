@@ -89,6 +89,8 @@ def test_fits_a_small_batch_of_noise_through_every_weight(name):
 
 def trained(name, samples, tiny_settings, epochs):
     settings = {"model": small_options(name), "train.epochs": epochs, "train.learning_rate": 0.03}
+    if name == "bert":  # a random encoder's class token holds nothing until it is tuned
+        settings |= {"encoders.text.tune": "all", "train.encoder_learning_rate": 0.003}
     return fit(build_config(name, settings=tiny_settings | settings), samples)
 
 

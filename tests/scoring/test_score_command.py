@@ -11,7 +11,7 @@ from deadpan.cli.main import main
 from deadpan.data.tables import read_table, write_table
 from tests.support import tiny
 
-RESULTS = ["sarcasm_probability", "sarcasm_predicted", "sarcasm_error"]
+RESULTS = ["sarcasm_probability", "sarcasm_predicted", "sarcasm_error", "sarcasm_warning"]
 ROWS = [
     {"id": "007", "text": 'love, "the" rain\nagain ', "label": "unsure"},
     {"id": "862902619928506372", "text": "NA", "label": "?"},
@@ -44,7 +44,11 @@ def test_stdout_has_the_cells_and_the_verdicts_of_predict(score, tiny_detector):
     for row, given in zip(rows, ROWS, strict=True):
         verdict = tiny_detector.predict(given["text"])
         assert float(row.pop(RESULTS[0])) == pytest.approx(verdict.probability, abs=1e-5)
-        assert row == given | {RESULTS[1]: str(int(verdict.sarcastic)), RESULTS[2]: ""}
+        assert row == given | {
+            RESULTS[1]: str(int(verdict.sarcastic)),
+            RESULTS[2]: "",
+            RESULTS[3]: "",
+        }
     assert "read 3, scored 3" in err
 
 

@@ -10,12 +10,14 @@ from deadpan.cli.output import print_json, print_table, printable
 def command(
     data: options.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")],
-    model: Annotated[str, Option(help="post, post-large, a folder or a hub id.")] = "post",
+    model: Annotated[str, Option(help="post, a folder or a hub id.")] = "post",
     precision: Annotated[
         float | None,
         Option(help="Store the threshold for this precision, such as 0.7. Default: best F1."),
     ] = None,
     column: options.Columns = None,
+    sheet: options.Sheet = None,
+    records: options.Records = None,
     device: options.Device = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds.")] = 0,
     json: options.Json = False,
@@ -24,7 +26,7 @@ def command(
     from deadpan.detector.card import adaptation_rows
     from deadpan.training.adapt import adapt
 
-    columns = options.pairs(column, "--column")
+    columns = options.where(column, sheet, records)
     detector = adapt(
         data, output, model=model, precision=precision, columns=columns, device=device, seed=seed
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from deadpan.cli.options import Columns, Data, Json, pairs
+from deadpan.cli.options import Columns, Data, Json, Records, Sheet, pairs, where
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.cli.wording import for_terminal
 
@@ -22,6 +22,8 @@ def command(
         str | None, Option(metavar="DATA", help="A second data set to search for the same rows.")
     ] = None,
     column: Columns = None,
+    sheet: Sheet = None,
+    records: Records = None,
     against_column: Annotated[
         list[str] | None, Option(metavar="ROLE=NAME", help="As --column, for the second data set.")
     ] = None,
@@ -29,9 +31,9 @@ def command(
 ) -> None:
     """Find shortcuts to the label, duplicates, leaks and unreadable files in a data set."""
     from deadpan.data.dataset import load_dataset
-    from deadpan.errors import InputError
+    from deadpan.errors import InputError, reword
 
-    dataset = load_dataset(data, pairs(column, "--column"))
+    dataset = load_dataset(data, where(column, sheet, records))
     other = None
     if against is not None:
         try:
@@ -39,7 +41,7 @@ def command(
                 against, pairs(against_column, "--against-column"), need_labels=False
             )
         except InputError as error:
-            raise InputError(str(error).replace("--column", "--against-column")) from None
+            raise InputError(reword(str(error), {"columns": "--against-column"})) from None
 
     from deadpan.evaluation.audit import audit
 

@@ -61,6 +61,8 @@ def add(
     ] = False,
     context_turns: Annotated[int, Option(min=0, help="The most turns in a context.")] = 4,
     columns: options.Columns = None,
+    sheet: options.Sheet = None,
+    records: options.Records = None,
     id_prefix: Annotated[str, Option(help="Put before each id of a table.")] = "",
     as_json: options.Json = False,
 ) -> None:
@@ -76,7 +78,7 @@ def add(
             source=source,
             subtitles=subtitles,
             cutting=cutting,
-            columns=options.pairs(columns, "--column"),
+            columns=options.where(columns, sheet, records),
             id_prefix=id_prefix,
         )
     for error in result.errors[:_ERRORS_SHOWN]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deadpan.cli.options import Columns, Data, Json, pairs
+from deadpan.cli.options import Columns, Data, Json, Records, Sheet, where
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.progress import note
 
@@ -56,6 +56,8 @@ def get(
 def stats(
     data: Data,
     column: Columns = None,
+    sheet: Sheet = None,
+    records: Records = None,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Draw labels by source and speaker (png, svg or pdf)."),
@@ -69,7 +71,7 @@ def stats(
 
     if plot:
         check_plot_path(plot)
-    description = describe(load_dataset(data, pairs(column, "--column"), need_labels=False))
+    description = describe(load_dataset(data, where(column, sheet, records), need_labels=False))
     if plot:
         plot_labels(description, plot)
         note(f"Wrote {printable(str(plot))}")

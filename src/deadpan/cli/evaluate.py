@@ -22,6 +22,8 @@ def command(
         Path | None, typer.Option(metavar="PAGE.html", help="Write plots and errors as a page.")
     ] = None,
     column: options.Columns = None,
+    sheet: options.Sheet = None,
+    records: options.Records = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
@@ -37,7 +39,7 @@ def command(
         require("matplotlib")
         refuse_overwrite(report, [data])
     detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
-    result = evaluate(detectors, data, split, columns=options.pairs(column, "--column"))
+    result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
     if report:
         from deadpan.evaluation.report import write_report
 

@@ -22,6 +22,8 @@ def command(
         ),
     ] = None,
     column: options.Columns = None,
+    sheet: options.Sheet = None,
+    records: options.Records = None,
     json: options.Json = False,
 ) -> None:
     """Write a self-contained ONNX detector, which runs fast, offline and without torch."""
@@ -35,7 +37,7 @@ def command(
     check_replaceable(output, storage.LOG)
     samples = None
     if data:
-        dataset = load_dataset(data, options.pairs(column, "--column"), need_labels=False)
+        dataset = load_dataset(data, options.where(column, sheet, records), need_labels=False)
         rows = dataset.splits.get("valid") or dataset.splits.get("train") or dataset.samples
         samples = random.Random(0).sample(rows, min(len(rows), _RECALIBRATION_SAMPLES))
 

@@ -20,6 +20,7 @@ from deadpan.errors import DeadpanError, DeadpanWarning, InputError, how_to_inst
 COMMANDS = (
     "predict",
     "score",
+    "summarise",
     "explain",
     "scan",
     "adapt",

@@ -21,6 +21,13 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="Name a column, as in text=body or label=irony."),
 ]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the one with the posts.")
+]
+Records = Annotated[
+    str | None,
+    Option(metavar="PATH", help="The list of posts in JSON, as in data.items. Default: found."),
+]
 Model = Annotated[
     str | None,
     Option(
@@ -63,6 +70,12 @@ def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
             raise InputError(f"{flag} takes key=value, not {value!r}")
         found[key.strip()] = setting
     return found
+
+
+def where(columns: list[str] | None, sheet: str | None, records: str | None) -> dict[str, str]:
+    """The library's `columns`, from the three flags that say where the data is."""
+    parts = {"sheet": sheet, "records": records}
+    return pairs(columns, "--column") | {part: name for part, name in parts.items() if name}
 
 
 def require_input(sample: Sample) -> Sample:

@@ -5,13 +5,22 @@ from __future__ import annotations
 import shutil
 import sys
 import tempfile
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from deadpan.cli.options import BaseRate, Columns, Device, Model, Threshold, pairs
+from deadpan.cli.options import (
+    BaseRate,
+    Columns,
+    Device,
+    Model,
+    Records,
+    Sheet,
+    Threshold,
+    where,
+)
 from deadpan.cli.output import print_json, print_table
 from deadpan.cli.wording import for_terminal
 from deadpan.errors import InputError, warn
@@ -35,6 +44,11 @@ def command(
         ),
     ] = None,
     column: Columns = None,
+    sheet: Sheet = None,
+    records: Records = None,
+    thread: Annotated[
+        bool, typer.Option("--thread", help="Give each reply its parents, found by id, as context.")
+    ] = False,
     model: Model = None,
     threshold: Threshold = None,
     base_rate: BaseRate = None,
@@ -67,6 +81,7 @@ def command(
     from deadpan.scoring.inputs import open_sources
     from deadpan.scoring.runners import open_runner
     from deadpan.scoring.shards import Scorer
+    from deadpan.scoring.threads import Threads
 
     if output == Path("-"):
         output = None
@@ -74,13 +89,14 @@ def command(
         output_format(output)
     if table and (json or output):
         raise InputError("--table is for the screen; leave out -o and --json")
-    columns = pairs(column, "--column")
+    columns = where(column, sheet, records)
     with ExitStack() as stack:
         if len(tables) == 1 and (tables == ["-"] or Path(tables[0]).is_fifo()):
             sources = [_piped(tables[0], columns, stack)]
         else:
             sources = open_sources(tables, columns, output)
         scorer = Scorer.resolve(model, threshold=threshold, base_rate=base_rate, device=device)
+        threads = stack.enter_context(closing(Threads(sources, columns))) if thread else None
         if table:
             output = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scored.jsonl")
         summary = score_tables(
@@ -90,7 +106,12 @@ def command(
             stack.enter_context(open_runner(cluster, workers)),
             stdout_format="json" if json else "csv",
             spreadsheet_safe=spreadsheet_safe,
+            threads=threads,
         )
+        if threads and threads.orphans:
+            warn(
+                f"{threads.orphans:,} of {threads.replies:,} replies answer a post that is not here"
+            )
         if table and output:
             _print_verdicts(output, sources)
     _report(summary)
@@ -102,7 +123,7 @@ def command(
 
 def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
     """A table is read more than once, so a pipe's is copied to a file."""
-    from deadpan.data.tables import read_table
+    from deadpan.data.tables import open_table
     from deadpan.scoring.inputs import open_source
 
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "stdin"
@@ -111,22 +132,23 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
         copy.open("wb") as file,
     ):
         shutil.copyfileobj(pipe, file)
-    table = read_table(copy, columns.values())
+    table = open_table(copy, columns)
     table.name = "stdin"
     return open_source(table, columns, Path.cwd())
 
 
 def _print_verdicts(scored: Path, sources: list[Source]) -> None:
     from deadpan.data.tables import read_table
-    from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY
+    from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, WARNING
 
-    rows = read_table(scored)
+    rows = read_table(scored, records="")
     judged = [name for name in rows.columns if any(name in s.roles.values() for s in sources)]
 
     def shown(cells: dict[str, Any]) -> list[object]:
         if cells[ERROR]:
             return ["error", None, *map(cells.get, judged)]
         verdict = "sarcastic" if cells[PREDICTED] else "not sarcastic"
+        verdict += " (doubtful)" if cells[WARNING] else ""
         return [verdict, f"{cells[PROBABILITY]:.0%}", *map(cells.get, judged)]
 
     print_table(["verdict", "probability", *judged], (shown(row.cells) for row in rows))
@@ -139,6 +161,8 @@ def _report(summary: Summary) -> None:
         f"read {summary.read:,}",
         f"scored {summary.scored:,} ({summary.sarcastic:,} sarcastic)",
     ]
+    if summary.doubtful:
+        parts.append(f"with a warning {summary.doubtful:,}")
     if summary.resumed:
         parts.append(f"resumed {summary.resumed:,}")
     if summary.blank:

@@ -46,6 +46,8 @@ def command(
     ] = None,
     trials: Annotated[int, typer.Option(min=1, help="Trials for --search.")] = 20,
     column: options.Columns = None,
+    sheet: options.Sheet = None,
+    records: options.Records = None,
     device: options.Device = None,
     json: options.Json = False,
 ) -> None:
@@ -63,7 +65,7 @@ def command(
         check_replaceable(output, LOG)
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
     changes |= {} if seed is None else {"seed": seed}
-    dataset = load_dataset(data, options.pairs(column, "--column"))
+    dataset = load_dataset(data, options.where(column, sheet, records))
 
     from deadpan.training.configure import build_config
     from deadpan.training.devices import is_main_process

@@ -3,10 +3,10 @@
 from deadpan.cli.output import printable
 from deadpan.errors import reword
 
-_SAME_NAME = (
-    "architecture cluster corpus every_line host id_prefix modalities port precision protocol "
-    "rows space subtitles workers"
-)
+_SAME_NAME = """
+    architecture by cluster corpus dates every_line host id_prefix labels modalities port precision
+    protocol records rows sample sentiment sheet space subtitles thread workers
+"""
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
 FLAGS |= {"columns": "--column", "settings": "--set"}
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from deadpan.data.columns import fold_name
+from deadpan.data.prose import LINK, continues, is_blank, joined, mended
 from deadpan.data.safe_json import parse_json
-from deadpan.data.tables.base import cell_text, is_blank
+from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError, LimitError
 from deadpan.limits import TEXT_CHARACTERS
 from deadpan.sample import Sample
@@ -22,9 +23,16 @@ _MEDIA_SUFFIXES = {
     "audio": (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus"),
     "video": (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v"),
 }
+_SARCASTIC = ("sarcastic", "sarcasm", "ironic", "irony")
 _LABELS = {
-    **dict.fromkeys(("1", "true", "yes", "sarcastic"), 1),
-    **dict.fromkeys(("0", "false", "no", "not_sarcastic", "non_sarcastic"), 0),
+    **dict.fromkeys(("1", "true", "yes", *_SARCASTIC), 1),
+    **dict.fromkeys(("0", "false", "no"), 0),
+    **{
+        f"{no}{gap}{word}": 0
+        for no in ("not", "non", "no")
+        for gap in ("_", "")
+        for word in _SARCASTIC
+    },
 }
 _DECIMAL_LABEL = re.compile(r"([01])(?:[.,]0+)?(?:e[+_]?0+)?")
 SPLIT_NAMES = {
@@ -33,7 +41,6 @@ SPLIT_NAMES = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
-_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 
 
 def medium_of(file: Path) -> str | None:
@@ -65,16 +72,13 @@ def to_sample(
     cells: Mapping[str, Any], roles: Mapping[str, str], folder: Path | None, extra: bool = True
 ) -> Sample:
     """Media paths are relative to `folder`. With `extra`, the other columns are kept."""
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = {"text": text_of(cells, roles)}
+    skipped = ("text", "split", *(unfetched(cells, roles) if not is_blank(fields["text"]) else ()))
     for role, column in roles.items():
         cell = cells.get(column)
         if role == "label":
             fields[role] = parse_label(cell)
-        elif role == "split" or cell is None or (isinstance(cell, float) and cell != cell):
-            continue
-        elif role == "text":
-            fields[role] = _text(cell)
-        elif is_blank(cell):
+        elif role in skipped or is_blank(cell) or _is_missing(cell):
             continue
         elif role in MEDIA:
             fields[role] = _medium(role, cell, folder)
@@ -83,14 +87,41 @@ def to_sample(
         elif role == "context":
             fields[role] = _context(cell)
         else:
-            fields[role] = _name(cell)
+            fields[role] = name_of(cell)
     if extra:
-        used = roles.values()
+        used = {
+            *roles.values(),
+            *(c for c, always in getattr(roles, "fuller", {}).items() if always),
+        }
         fields["extra"] = {column: cell for column, cell in cells.items() if column not in used}
     return Sample(**fields)
 
 
+def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
+    """The row's text, from a fuller column where the usual one is cut."""
+    cell = cells.get(roles["text"]) if "text" in roles else None
+    text = None if _is_missing(cell) else _text(cell)
+    for column, always in getattr(roles, "fuller", {}).items():
+        whole = cells.get(column)
+        if isinstance(whole, str) and whole.strip() and (always or continues(whole, text or "")):
+            text = _text(whole)
+    return text and mended(text)
+
+
+def unfetched(cells: Mapping[str, Any], roles: Mapping[str, str]) -> list[str]:
+    """The media that the row gives as links. Beside a text they are passed over."""
+    given = {role: cells.get(roles[role]) for role in MEDIA if role in roles}
+    return [
+        role for role, cell in given.items() if isinstance(cell, str) and LINK.match(cell.strip())
+    ]
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and cell != cell)
+
+
 def _text(cell: Any) -> str:
+    cell = joined(cell)
     if isinstance(cell, bytes):
         cell = cell.decode("utf-8", "replace")
     if isinstance(cell, list | dict):
@@ -100,7 +131,7 @@ def _text(cell: Any) -> str:
     return text
 
 
-def _name(cell: Any) -> str:
+def name_of(cell: Any) -> str:
     """An id, speaker or group. A data frame turns whole numbers to floats when one is missing."""
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
@@ -117,7 +148,7 @@ def _medium(role: str, cell: Any, folder: Path | None) -> Any:
     if not isinstance(cell, str | os.PathLike):
         return cell
     name = os.fspath(cell).strip()
-    if _URL.match(name):
+    if LINK.match(name):
         raise InputError(f"the {role} {name[:80]} is a URL; download it and give its path")
     if "\0" in name:
         raise InputError(f"the {role} {name[:80]!r} is not a path; give the path of one file")
@@ -137,8 +168,8 @@ def _tags(cell: Any) -> list[str]:
 def _context(cell: Any) -> list[Any]:
     turns = _as_list(cell, "the context")
     if turns is not None:
-        return [turn for turn in turns if not is_blank(turn)]
-    text = cell_text(cell)
+        return [mended(t) if isinstance(t, str) else t for t in turns if not is_blank(t)]
+    text = mended(cell_text(cell))
     if re.match(r'\s*\[\s*[{"]', text):
         raise InputError("the context is not valid JSON; give a JSON list, or one turn a line")
     return [line.strip() for line in re.split(r"[\r\n]+", text) if line.strip()]

@@ -1,12 +1,14 @@
 """Which column of a table plays which role."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
+from deadpan.data import text_column
+from deadpan.data.prose import LINK, is_blank, is_number
 from deadpan.errors import InputError
 
 USUAL_NAMES = {
-    "text": ("text", "tweet", "utterance", "sentence", "comment"),
+    "text": text_column.USUAL,
     "image": ("image",),
     "tags": ("tags",),
     "audio": ("audio",),
@@ -28,11 +30,27 @@ _OTHER_NAMES = {
 }
 ROLES = tuple(USUAL_NAMES)
 CONTENT_ROLES = ("text", "image", "tags", "audio", "video")
+_MEDIA = ("image", "audio", "video")
 INPUT_ROLES = (*CONTENT_ROLES, "speaker", "context")
 KNOWN_NAMES = frozenset(
     name for table in (USUAL_NAMES, _OTHER_NAMES) for names in table.values() for name in names
 )
+HEADER_NAMES = KNOWN_NAMES | {*text_column.WHOLE, *text_column.OTHER}
+# Beside the roles, `columns` may name the part of a file that is the table, and a reply's parent.
+PARTS = ("sheet", "records")
+_NOT_ROLES = (*PARTS, "parent")
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
+
+
+class Roles(dict[str, str]):
+    """Each role's column.
+
+    `fuller` are columns that may hold the whole of a cut text, and `remarks` say what was chosen.
+    """
+
+    def __init__(self) -> None:
+        self.fuller: dict[str, bool] = {}
+        self.remarks: list[str] = []
 
 
 def fold_name(name: str) -> str:
@@ -57,34 +75,81 @@ def find_roles(
     chosen: Mapping[str, str] | None,
     source: str,
     wanted: Collection[str] = ROLES,
-) -> dict[str, str]:
-    """Map each `wanted` role that the table has to its column.
+    rows: text_column.Rows = (),
+) -> Roles:
+    """Map each `wanted` role that the table has to its column. `rows` are its first few.
 
-    `chosen` overrides the usual names; an empty name leaves the role unfilled.
+    `chosen` overrides what would be found; an empty name leaves the role unfilled.
     """
     chosen = {fold_name(role): name for role, name in (chosen or {}).items()}
-    if unknown := sorted(chosen.keys() - set(ROLES)):
+    if unknown := sorted(chosen.keys() - {*ROLES, *_NOT_ROLES}):
         raise InputError(f"`columns` has no role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
-    roles = {
-        role: _named_column(columns, role, name, source)
+    roles = Roles()
+    roles |= {
+        role: named_column(columns, f"`columns` {role}", name, source)
         for role, name in chosen.items()
         if name and role in wanted
     }
     free = [column for column in columns if column not in roles.values()]
-    for role in wanted:
-        if role in chosen:
-            continue
+    for role in (role for role in wanted if role not in chosen and role != "text"):
         found = _called(free, USUAL_NAMES[role]) or _called(free, _OTHER_NAMES.get(role, ()))
-        if len(found) > 1:
-            raise InputError(
-                f"{source}: the columns {' and '.join(map(repr, found))} could each be the {role}; "
-                f"choose one with `columns` {role}=NAME"
-            )
+        if role in _MEDIA:
+            found = [column for column in found if _holds_media(column, rows, roles)]
         if found:
-            roles[role] = found[0]
+            roles[role] = _only(found, role, source)
+    if "text" in wanted and "text" not in chosen:
+        _find_text(
+            [c for c in free if not _called([c], KNOWN_NAMES - {*USUAL_NAMES["text"]})],
+            rows,
+            roles,
+            source,
+        )
+        # Beside a `body` or a `review`, tags are a ticket's or a blog's, and not a picture's.
+        if "tags" in roles.keys() - chosen and not _called(
+            [roles.get("text", "text")], USUAL_NAMES["text"]
+        ):
+            roles.remarks.append(f"{roles.pop('tags')!r} is not taken for a picture's tags")
     if not roles.keys() & set(CONTENT_ROLES):
         raise missing_role("text", columns, source)
     return roles
+
+
+def _find_text(columns: list[str], rows: text_column.Rows, roles: Roles, source: str) -> None:
+    has_files = any(role in roles and not _all(rows, roles[role], _is_link) for role in _MEDIA)
+    if found := text_column.best_candidates(columns, rows, by_content=not has_files):
+        roles["text"] = text = _only([each.column for each in found], "text", source)
+        roles.fuller = text_column.fuller_columns(text, columns)
+        whole = [
+            name for name in roles.fuller if text_column.naming_of(name) == text_column.Naming.WHOLE
+        ]
+        if whole or fold_name(text) != "text":
+            uncut = f", or {whole[0]!r} where that is the whole of it" if whole else ""
+            roles.remarks.append(f"the text is the column {text!r}{uncut}")
+
+
+def _holds_media(column: str, rows: text_column.Rows, roles: Roles) -> bool:
+    if no_files := _all(rows, column, is_number):
+        roles.remarks.append(f"{column!r} holds numbers, not files")
+    return not no_files
+
+
+def _is_link(cell: object) -> bool:
+    return isinstance(cell, str) and bool(LINK.match(cell.strip()))
+
+
+def _all(rows: text_column.Rows, column: str, test: Callable[[object], bool]) -> bool:
+    """Whether some cell is filled, and every filled one passes."""
+    cells = [cell for row in rows if not is_blank(cell := row.get(column))]
+    return bool(cells) and all(map(test, cells))
+
+
+def _only(found: list[str], role: str, source: str) -> str:
+    if len(found) > 1:
+        raise InputError(
+            f"{source}: the columns {' and '.join(map(repr, found))} could each be the {role}; "
+            f"choose one with `columns` {role}=NAME"
+        )
+    return found[0]
 
 
 def missing_role(role: str, columns: Sequence[str], source: str) -> InputError:
@@ -98,14 +163,14 @@ def _called(columns: Sequence[str], names: Collection[str]) -> list[str]:
     return [column for column in columns if fold_name(_REPEAT_MARK.sub("", column)) in names]
 
 
-def _named_column(columns: Sequence[str], role: str, name: str, source: str) -> str:
+def named_column(columns: Sequence[str], purpose: str, name: str, source: str) -> str:
     if name in columns:
         return name
     for column in columns:
         if fold_name(column) == fold_name(name):
             return column
     raise InputError(
-        f"{source}: no column {name!r} for `columns` {role}; choose one of {_listed(columns)}"
+        f"{source}: no column {name!r} for {purpose}; choose one of {_listed(columns)}"
     )
 
 

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from deadpan.data.cells import SPLIT_NAMES, parse_split, to_sample
+from deadpan.data.cells import SPLIT_NAMES, parse_split, to_sample, unfetched
 from deadpan.data.columns import CONTENT_ROLES, find_roles, missing_role
 from deadpan.data.corpora import CORPORA, read_corpus
-from deadpan.data.frames import FRAME, frame_columns, frame_rows, is_frame
+from deadpan.data.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
 from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
-from deadpan.data.tables import Row, is_table, read_table
+from deadpan.data.table_roles import roles_of
+from deadpan.data.tables import Row, is_table, open_table
 from deadpan.errors import InputError, warn
+from deadpan.media.compressed import SUFFIXES
 from deadpan.sample import Sample
 
 DataSource: TypeAlias = str | os.PathLike[str] | Sequence[Sample] | Frame | Dataset
@@ -26,7 +28,8 @@ def load_dataset(
     Args:
         data: A table, a folder of tables, `NAME:FOLDER` or `NAME` of a public corpus, Samples or
             a data frame.
-        columns: Maps roles, such as "text", to column names.
+        columns: Maps roles, such as "text", to column names; and "sheet" or "records" to the part
+            of a file that holds the table.
         need_labels: If false, a table may lack a label column.
 
     Raises:
@@ -42,15 +45,23 @@ def _read(data: Any, columns: Mapping[str, str], need_labels: bool) -> Dataset:
             local = folder if colon else data if Path(data).is_dir() else None
             return read_corpus(name.lower(), None if local is None else Path(local).expanduser())
     if is_frame(data):
-        builder = _Builder(FRAME, columns, need_labels)
-        builder.add(FRAME, frame_columns(data), frame_rows(data), None, None)
+        builder = _Builder(FRAME, need_labels)
+        roles = find_roles(frame_columns(data), columns, FRAME, rows=frame_head(data))
+        builder.add(FRAME, frame_columns(data), roles, frame_rows(data), None, None)
         return builder.finish()
     if not isinstance(data, str | os.PathLike):
         return _from_samples(data, need_labels)
-    builder = _Builder(os.fspath(data), columns, need_labels)
+    builder = _Builder(os.fspath(data), need_labels)
     for file, split in _tables_at(os.fspath(data)).items():
-        table = read_table(file, columns.values())
-        builder.add(table.name, table.columns, table, file.absolute().parent, split)
+        table = open_table(file, columns)
+        builder.add(
+            table.name,
+            table.columns,
+            roles_of(table, columns),
+            table,
+            file.absolute().parent,
+            split,
+        )
         builder.dataset.counts["blank"] += table.blank_rows
     return builder.finish()
 
@@ -66,7 +77,7 @@ def _tables_at(data: str) -> dict[Path, str | None]:
     if not path.is_dir():
         return {path: None}
     tables = sorted(filter(is_table, path.iterdir()))
-    exact = {file: SPLIT_NAMES[file.stem.lower()] for file in tables if _is_split(file.stem)}
+    exact = {file: SPLIT_NAMES[_stem(file)] for file in tables if _is_split(_stem(file))}
     named = exact or {file: split for file in tables if (split := _split_in_name(file))}
     if len(tables) == 1:
         return {tables[0]: None}
@@ -85,6 +96,10 @@ def _tables_at(data: str) -> dict[Path, str | None]:
     if unread := [file.name for file in tables if file not in named and _split_in_name(file)]:
         warn(f"{data}: {', '.join(unread)} not read; a split's table is named train, valid or test")
     return {file: named[file] for file in sorted(named, key=lambda file: SPLITS.index(named[file]))}
+
+
+def _stem(file: Path) -> str:
+    return file.name.lower().partition(".")[0] if file.suffix in SUFFIXES else file.stem.lower()
 
 
 def _is_split(word: str) -> bool:
@@ -114,20 +129,20 @@ def _from_samples(data: Iterable[Any], need_labels: bool) -> Dataset:
 
 
 class _Builder:
-    def __init__(self, name: str, columns: Mapping[str, str], need_labels: bool) -> None:
+    def __init__(self, name: str, need_labels: bool) -> None:
         self.dataset = Dataset(name, {})
-        self._columns, self._need_labels = columns, need_labels
+        self._need_labels, self._links = need_labels, 0
         self._empty: list[str] = []
 
     def add(
         self,
         source: str,
         names: Sequence[str],
+        roles: Mapping[str, str],
         rows: Iterable[Row],
         folder: Path | None,
         split: str | None,
     ) -> None:
-        roles = find_roles(names, self._columns, source)
         if self._need_labels and "label" not in roles:
             raise missing_role("label", names, source)
         dataset = self.dataset
@@ -141,6 +156,7 @@ class _Builder:
                 name = parse_split(row.cells.get(roles["split"])) if in_column else split or "all"
             except InputError as error:
                 raise type(error)(f"{source}, row {row.number}: {error}") from None
+            self._links += bool(unfetched(row.cells, roles))
             if not any(map(sample.has, CONTENT_ROLES)):
                 self._empty.append(f"{source}, row {row.number}")
                 continue
@@ -151,6 +167,8 @@ class _Builder:
         dataset = self.dataset
         if not dataset.splits:
             raise InputError(f"{dataset.name} has no rows with text or media; add some")
+        if self._links:
+            warn(f"{dataset.name}: {self._links:,} rows give media as links, which are not fetched")
         if self._empty:
             dataset.counts["empty"] = len(self._empty)
             more = f", nor have {len(self._empty) - 1:,} more" if len(self._empty) > 1 else ""

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from deadpan.data.cells import parse_label, to_sample
 from deadpan.data.columns import INPUT_ROLES, ROLES, distinct_names, find_roles
 from deadpan.data.tables import Row
+from deadpan.data.tables.base import SAMPLED_ROWS
 from deadpan.errors import InputError
 from deadpan.sample import Sample
 
@@ -29,13 +31,17 @@ def frame_rows(frame: Any) -> Iterator[Row]:
         yield Row(number, dict(zip(columns, map(_plain, cells), strict=True)))
 
 
+def frame_head(frame: Any) -> list[dict[str, Any]]:
+    return [row.cells for row in islice(frame_rows(frame), SAMPLED_ROWS)]
+
+
 def samples_from_frame(frame: Any, columns: Mapping[str, str] | None = None) -> Iterator[Sample]:
     """A Sample for each row. Labels are optional: one that is absent or unclear is None."""
     names = frame_columns(frame)
     try:
-        roles = find_roles(names, columns, FRAME, ROLES)
+        roles = find_roles(names, columns, FRAME, ROLES, frame_head(frame))
     except InputError:
-        roles = find_roles(names, columns, FRAME, INPUT_ROLES)
+        roles = find_roles(names, columns, FRAME, INPUT_ROLES, frame_head(frame))
     label_column = roles.pop("label", None)
     for row in frame_rows(frame):
         label = None

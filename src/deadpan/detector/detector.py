@@ -86,7 +86,7 @@ class Detector:
         """Load a detector.
 
         Args:
-            name: "post", "post-large", "dialogue", a folder or a hub id.
+            name: "post", "dialogue", a folder or a hub id.
             device: "cpu", "cuda", "cuda:1" or "mps", for every network that it runs. By default an
                 int8 detector, such as "post", takes the CPU and any other the best device present.
             threshold: The probability from which a verdict is sarcastic. Default: its own.

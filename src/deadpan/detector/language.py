@@ -1,9 +1,15 @@
-"""Tells text that plainly is not English. It stays quiet when in doubt."""
+"""Tells text that plainly is not English, or is nobody's words. It stays quiet when in doubt."""
 
 import re
 
 _WORD = re.compile(r"(?<![@#\w])[^\W\d_]+")
 _LINK = re.compile(r"https?://\S+")
+_POINTER = re.compile(
+    r"(?:https?://|www\.)\S+|(?:@|/?\b[ur]/)[\w.-]+[:,]?|^RT\b|<(?:url|user)>", re.I
+)
+_STAND_IN = re.compile(
+    r"\s*[\[<(]\s*(?:deleted|removed|unavailable|\w+ omitted)(?: by \w+)?\s*[\]>)]\s*", re.I
+)
 _LAST_LATIN, _LATIN_EXTRA = 0x24F, range(0x1E00, 0x1F00)
 
 _ENGLISH = frozenset(
@@ -21,6 +27,13 @@ _FOREIGN = frozenset(
     voor zijn ook wat weer yang dan tidak ini itu saya dengan untuk sangat bir bu çok için değil
     nie się jest że jak bardzo och att det är inte jag på og ikke ang ng mga""".split()  # noqa: SIM905
 )
+
+
+def has_no_words(text: str) -> bool:
+    """Whether it is only links and handles, or what a site leaves in place of a post."""
+    return bool(text.strip()) and (
+        bool(_STAND_IN.fullmatch(text)) or not _POINTER.sub("", text).strip()
+    )
 
 
 def plainly_not_english(text: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from deadpan.detector.chunks import MEDIA, chunked
-from deadpan.detector.language import plainly_not_english
+from deadpan.detector.language import has_no_words, plainly_not_english
 from deadpan.detector.passages import pool_margins, split_text
 from deadpan.detector.storage import Manifest
 from deadpan.encoders import pretrained
@@ -168,6 +168,8 @@ class Pipeline:
                 used = used - {enricher.stands_in_as} | {enricher.reads}
         if truncated := job.truncated:
             warnings.append("the text is longer than the encoder's window; its end was not read")
+        if has_no_words(sample.text or ""):
+            warnings.append("the text is only a link, a handle or a placeholder")
         if self.config.language == "en" and plainly_not_english(sample.text or ""):
             warnings.append("the text does not look like English, which this detector is for")
         probability = float(np.exp(-np.logaddexp(0, -log_odds)))

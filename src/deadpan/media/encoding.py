@@ -2,11 +2,17 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from io import TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from deadpan.errors import InputError
 from deadpan.files import PathLike
+from deadpan.limits import RECORD_MB
+from deadpan.media.compressed import open_bytes
 
 _CHUNK = 1 << 16
 _MARKS = (
@@ -21,17 +27,29 @@ _FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4,}")
 _AS_WINDOWS = "deadpan.windows"
 
 
-def open_text(path: PathLike, newline: str | None = None) -> TextIO:
-    """Open a text file for streaming. `newline` is as for `open`."""
+def open_text(path: PathLike, newline: str | None = None, encoding: str | None = None) -> TextIO:
+    """Open a text file, packed or not, for streaming. `newline` is as for `open`.
+
+    The `encoding` of an earlier opening saves a pass over the file.
+    """
     try:
-        with Path(path).open("rb") as file:
-            encoding = _detect(file, path)
+        with open_bytes(Path(path)) as file:
+            encoding = encoding or _detect(file, path)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file; check the path") from None
     except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}; name a file that you can read") from None
     errors = _AS_WINDOWS if encoding.startswith(("utf-8", "cp1252")) else "replace"
-    return Path(path).open(encoding=encoding, errors=errors, newline=newline)
+    return TextIOWrapper(open_bytes(Path(path)), encoding, errors, newline)
+
+
+def bounded_lines(file: TextIO, name: str) -> Iterator[str]:
+    """A small packed file may hold one endless line."""
+    longest = int(RECORD_MB.value * 1e6)
+    while line := file.readline(longest + 1):
+        if len(line) > longest:
+            RECORD_MB.check(len(line) / 1e6, f"a line of {name}")
+        yield line
 
 
 def _detect(file: BinaryIO, path: PathLike) -> str:
@@ -44,22 +62,21 @@ def _detect(file: BinaryIO, path: PathLike) -> str:
         return "utf-16-le" if odd > even else "utf-16-be"
     if len(_CONTROL_BYTES.findall(head)) > max(8, len(head) / 20):
         raise InputError(f"{path} is not a text file; save it as UTF-8 text")
-    file.seek(0)
-    return _eight_bit_encoding(file)
+    return _eight_bit_encoding(chain([head], iter(partial(file.read, _CHUNK), b"")))
 
 
-def _eight_bit_encoding(file: BinaryIO) -> str:
+def _eight_bit_encoding(chunks: Iterable[bytes]) -> str:
     """The whole file is read: the first accent may be on the last line."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     valid = invalid = 0
     evidence = b""
-    while chunk := file.read(_CHUNK):
+    for chunk in chunks:
         text = decoder.decode(chunk)
         faults = text.count("\ufffd") - chunk.count("\ufffd".encode())
         invalid += faults
         valid += len(text) - len(text.encode("ascii", "ignore")) - faults
-        if faults > 0 and not evidence:
-            evidence = chunk
+        if faults > 0 and len(evidence) < _CHUNK:
+            evidence += chunk
     if valid >= invalid:
         return "utf-8"
     # Statistical detectors mistake short Western files for other code pages, so one is asked

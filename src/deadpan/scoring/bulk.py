@@ -8,13 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from deadpan.data.cells import unfetched
 from deadpan.data.columns import fold_name
 from deadpan.data.tables import output_format, write_table
+from deadpan.data.tables.json_rows import JsonTable
 from deadpan.progress import note, progress
-from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, RESULT_TYPES, Source
+from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, RESULT_TYPES, WARNING, Source
 from deadpan.scoring.journal import Journal
 from deadpan.scoring.runners import Pending, Runner
 from deadpan.scoring.shards import Outcome, Scorer, Shard, cut_into_shards
+from deadpan.scoring.threads import Threads
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Summary:
     errors: Counter[str] = field(default_factory=Counter)
     first_error: str | None = None
     warnings: Counter[str] = field(default_factory=Counter)
+    doubtful: int = 0  # rows with a warning
 
 
 def score_tables(
@@ -39,10 +43,11 @@ def score_tables(
     *,
     stdout_format: str = "csv",
     spreadsheet_safe: bool = False,
+    threads: Threads | None = None,
 ) -> Summary:
     """Write the rows of `sources` with their verdicts to `output`, or to stdout."""
     total = sum(source.table.count() for source in sources)
-    layout = _Layout(sources)
+    layout = _Layout(sources, output_format(output) if output else stdout_format)
     types = layout.prepare_for(output, total)
     where = [f"{source.folder}/{Path(source.table.name).name}" for source in sources]
     journal = Journal([*where, str(output and output.resolve())])
@@ -54,7 +59,7 @@ def score_tables(
 
         def rows() -> Iterator[dict[str, Any]]:
             for shard, outcomes in _finished(
-                cut_into_shards(sources), scorer, runner, journal, summary
+                cut_into_shards(sources, threads), scorer, runner, journal, summary
             ):
                 yield from _with_verdicts(shard, outcomes, layout, summary)
                 advance(len(shard.rows))
@@ -69,6 +74,8 @@ def score_tables(
             stdout_format=stdout_format,
             types=types,
             spreadsheet_safe=spreadsheet_safe,
+            like=sources[0].table if len(sources) == 1 else None,
+            added=list(RESULT_TYPES),
         )
     journal.discard()
     summary.blank = sum(source.table.blank_rows for source in sources)
@@ -78,12 +85,17 @@ def score_tables(
 class _Layout:
     """The output's columns: those of all tables, where `Text` in one is `text` in another."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], kind: str) -> None:
         self._sources = sources
+        # JSON goes back to JSON nested as it came.
+        nested = [s.table for s in sources if isinstance(s.table, JsonTable) and "json" in kind]
+        self.records = {id(table): table.records() for table in nested}
         self.renames: dict[int, dict[str, str]] = {}
         columns: dict[str, None] = {}
         for source in sources:
-            own = [name for name in source.table.columns if name not in RESULT_TYPES]
+            table: Any = source.table
+            names = table.nested_columns if id(table) in self.records else table.columns
+            own = [name for name in names if name not in RESULT_TYPES]
             free = {fold_name(name): name for name in columns if name not in own}
             renames = {
                 name: free.pop(fold_name(name))
@@ -147,6 +159,7 @@ def _with_verdicts(
     shard: Shard, outcomes: Iterable[Outcome], layout: _Layout, summary: Summary
 ) -> Iterator[dict[str, Any]]:
     scored, renames = iter(outcomes), layout.renames[id(shard.source)]
+    records = layout.records.get(id(shard.source.table))
     for row, item in zip(shard.rows, shard.inputs, strict=True):
         outcome = item if isinstance(item, Outcome) else next(scored)
         error = outcome.error and f"{shard.source.table.name}, row {row.number}: {outcome.error}"
@@ -157,10 +170,17 @@ def _with_verdicts(
         else:
             summary.scored += 1
             summary.sarcastic += outcome.predicted or 0
-        for warning in outcome.warnings:
-            summary.warnings[warning] += 1
-        cells = {renames.get(name, name): cell for name, cell in row.cells.items()}
-        yield cells | {PROBABILITY: outcome.probability, PREDICTED: outcome.predicted, ERROR: error}
+        links = () if error else unfetched(row.cells, shard.source.roles)
+        warnings = [
+            *outcome.warnings,
+            *(f"the {m} is a link, and links are not fetched" for m in links),
+        ]
+        summary.warnings.update(warnings)
+        summary.doubtful += bool(warnings)
+        given = next(records).cells if records else row.cells
+        verdict = {PROBABILITY: outcome.probability, PREDICTED: outcome.predicted, ERROR: error}
+        cells = {renames.get(name, name): cell for name, cell in given.items()}
+        yield cells | verdict | {WARNING: "; ".join(warnings) or None}
 
 
 def _remove_drafts(output: Path) -> None:

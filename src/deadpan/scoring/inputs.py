@@ -9,13 +9,15 @@ from itertools import groupby
 from pathlib import Path
 
 from deadpan.data.cells import medium_of
-from deadpan.data.columns import INPUT_ROLES, find_roles
-from deadpan.data.tables import Row, Table, is_table, read_table
+from deadpan.data.columns import INPUT_ROLES
+from deadpan.data.table_roles import roles_of
+from deadpan.data.tables import Row, Table, is_table, open_table, read_table
 from deadpan.errors import InputError, warn
 from deadpan.files import refuse_overwrite
 
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
-RESULT_TYPES = {PROBABILITY: float, PREDICTED: int, ERROR: str}
+WARNING = "sarcasm_warning"
+RESULT_TYPES = {PROBABILITY: float, PREDICTED: int, ERROR: str, WARNING: str}
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class MediaList(Table):
 def open_source(table: Table, columns: Mapping[str, str], folder: Path) -> Source:
     if stale := [name for name in RESULT_TYPES if name in table.columns]:
         warn(f"{table.name} was scored before; its {', '.join(stale)} will be replaced")
-    return Source(table, find_roles(table.columns, columns, table.name, INPUT_ROLES), folder)
+    return Source(table, roles_of(table, columns, INPUT_ROLES), folder)
 
 
 def open_sources(
@@ -59,8 +61,8 @@ def open_sources(
         if are_media:
             sources.append(open_source(MediaList(list(run)), {}, Path.cwd()))
         else:
-            tables = (read_table(file, columns.values()) for file in run)
-            sources += [open_source(t, columns, t.path.absolute().parent) for t in tables]
+            tables = (open_table(file, columns) for file in run)
+            sources += [open_source(t, columns, Path(t.name).absolute().parent) for t in tables]
     return sources
 
 
@@ -76,7 +78,8 @@ def _expand(name: str, output: Path | None) -> list[Path]:
     found = [file for file in found if file.is_file() and not _is_earlier_output(file, output)]
     media = [file for file in found if medium_of(file) and not file.name.startswith(".")]
     # Media beside a table belong to it.
-    if chosen := list(filter(is_table, found)) or media:
+    tables = [file for file in found if is_table(file, loosely=not path.is_dir())]
+    if chosen := tables or media or [file for file in found if is_table(file, loosely=True)]:
         return sorted(chosen, key=_natural_order)
     raise InputError(f"{name} {missing}; name a file, or use a glob such as 'posts/**/*.csv'")
 

@@ -20,6 +20,7 @@ from deadpan.media.source import content_hash
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 from deadpan.scoring.inputs import Source
+from deadpan.scoring.threads import Threads
 
 # A shard is full at this many plain rows. Media and long cells count for more, so that a shard
 # is seconds of work and a bounded amount of memory.
@@ -125,12 +126,12 @@ class Shard:
         return _digest((scorer, scorer.version, contents))
 
 
-def cut_into_shards(sources: Iterable[Source]) -> Iterator[Shard]:
+def cut_into_shards(sources: Iterable[Source], threads: Threads | None = None) -> Iterator[Shard]:
     for source in sources:
         shard, weight = Shard(source), 0
         for row in source.table:
             shard.rows.append(row)
-            shard.inputs.append(item := _read(row, source))
+            shard.inputs.append(item := _read(row, source, threads))
             size = sum(len(cell) for cell in row.cells.values() if isinstance(cell, str | bytes))
             weight += max(1 + size // _CHARACTERS_A_WEIGHT, _media_weight(item))
             if weight >= SHARD_WEIGHT:
@@ -140,7 +141,7 @@ def cut_into_shards(sources: Iterable[Source]) -> Iterator[Shard]:
             yield shard
 
 
-def _read(row: Row, source: Source) -> Sample | Outcome:
+def _read(row: Row, source: Source, threads: Threads | None) -> Sample | Outcome:
     if row.fault:
         return Outcome(error=row.fault, cause="malformed")
     try:
@@ -148,7 +149,8 @@ def _read(row: Row, source: Source) -> Sample | Outcome:
     except InputError as error:
         return failure(error, "malformed")
     if any(map(sample.has, CONTENT_ROLES)):
-        return sample
+        above = threads.above(source, row.cells) if threads and not sample.context else None
+        return sample.replace(context=above) if above else sample
     wanted = " or ".join(role for role in CONTENT_ROLES if role in source.roles)
     return Outcome(error=f"the row is empty; give its {wanted}", cause="empty")
 

@@ -12,7 +12,7 @@ from deadpan.errors import InputError, warn
 from deadpan.media.source import open_source
 from deadpan.progress import note
 
-_MAYBE_TABLES = ("", ".txt", ".tab", ".dat", ".xls", ".gz")
+_MAYBE_TABLES = ("", ".tab", ".dat", ".xls")
 _SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".en.srt", ".en.vtt")
 
 
@@ -49,7 +49,7 @@ def add_files(
 
 def _is_recording(file: Path) -> bool:
     open_source(file).close()
-    if is_table(file):
+    if is_table(file, loosely=True):
         return False
     if file.suffix.lower() in _SUBTITLE_SUFFIXES:
         raise InputError(f"{file} holds subtitles; add the recording, with `subtitles` {file}")

@@ -8,8 +8,9 @@ from deadpan.corpus.ingest.added import Added, fingerprint
 from deadpan.corpus.items import Item, insert_items
 from deadpan.corpus.store import Corpus
 from deadpan.data.cells import MEDIA, to_sample
-from deadpan.data.columns import CONTENT_ROLES, INPUT_ROLES, find_roles, fold_name
-from deadpan.data.tables import Row, read_table
+from deadpan.data.columns import CONTENT_ROLES, INPUT_ROLES, fold_name
+from deadpan.data.table_roles import roles_of
+from deadpan.data.tables import Row, open_table
 from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError, warn
 from deadpan.media.source import content_hash
@@ -30,8 +31,8 @@ def add_table(
     id_prefix: str = "",
 ) -> Added:
     """A row that cannot be added is reported in `errors`, and the rest go on."""
-    table = read_table(path, (columns or {}).values())
-    roles = find_roles(table.columns, columns, table.name, _ROLES)
+    table = open_table(path, columns)
+    roles = roles_of(table, columns, _ROLES)
     free = {fold_name(name): name for name in table.columns if name not in roles.values()}
     labels = [free[name] for name in _LABEL_NAMES if name in free]
     if labels:

@@ -10,8 +10,9 @@ from deadpan.corpus.labelling.rounds import current_round
 from deadpan.corpus.store import Corpus
 from deadpan.data.cells import parse_label, to_sample
 from deadpan.data.columns import USUAL_NAMES, fold_name
+from deadpan.data.prose import is_blank
 from deadpan.data.tables import Row, Table, read_table
-from deadpan.data.tables.base import cell_text, is_blank
+from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError
 from deadpan.progress import track
 

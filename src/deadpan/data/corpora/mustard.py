@@ -11,8 +11,9 @@ from deadpan.data.columns import fold_name
 from deadpan.data.corpora.archive import unpack
 from deadpan.data.corpora.layout import find, folders_in, require, unpacked_folder
 from deadpan.data.labelled import Dataset, OfficialFold
+from deadpan.data.prose import is_blank
 from deadpan.data.tables import Table, is_table, read_table
-from deadpan.data.tables.base import cell_text, is_blank
+from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError
 from deadpan.sample import Sample, Turn
 

@@ -1,17 +1,24 @@
 """One streaming reader and one streaming writer for every table format."""
 
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
+from deadpan.data.columns import PARTS
 from deadpan.data.tables.base import Row, Table
-from deadpan.data.tables.delimited import DelimitedTable, write_delimited
+from deadpan.data.tables.delimited import DelimitedTable, Dialect, write_delimited
 from deadpan.data.tables.json_rows import JsonTable, write_json
+from deadpan.data.tables.json_scanner import ASSIGNMENT
 from deadpan.errors import InputError
 from deadpan.files import PathLike, atomic_file
+from deadpan.limits import WORKBOOK_MB
+from deadpan.media import compressed
 
-__all__ = ["Row", "Table", "is_table", "output_format", "read_table", "write_table"]
+__all__ = ["Row", "Table", "is_table", "open_table", "output_format", "read_table", "write_table"]
 
 FORMATS = {
     ".csv": "csv",
@@ -22,46 +29,83 @@ FORMATS = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
 }
-_UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV",
-    b"\x1f\x8b": "compressed; unpack it first",
-}
+_ALSO_TABLES = (".txt", ".js", *compressed.SUFFIXES)
+_OLD_EXCEL, _ZIP, _PARQUET = b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"PAR1"
 
 
-def is_table(path: Path) -> bool:
-    """Whether a file found in a folder is a table, and not hidden or Excel's lock file."""
-    return path.suffix.lower() in FORMATS and not path.name.startswith((".", "~$"))
+def is_table(path: Path, loosely: bool = False) -> bool:
+    """Whether a file found in a folder is a table, and not hidden or Excel's lock file.
+
+    Only `loosely` does that take in plain text, scripts and any packed file.
+    """
+    inner = Path(path.stem) if path.suffix.lower() in compressed.SUFFIXES else path
+    known = inner.suffix.lower() in FORMATS or (loosely and path.suffix.lower() in _ALSO_TABLES)
+    return known and not path.name.startswith((".", "~$"))
 
 
-def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
+def open_table(path: PathLike, columns: Mapping[str, str] | None = None) -> Table:
+    """`read_table` for a user's `columns`, which may also name the `sheet` or the `records`."""
+    columns = columns or {}
+    hints = [name for role, name in columns.items() if role not in PARTS]
+    return read_table(path, hints, **{part: columns.get(part) for part in PARTS})
+
+
+def read_table(
+    path: PathLike,
+    hints: Collection[str] = (),
+    sheet: str | None = None,
+    records: str | None = None,
+) -> Table:
     """Open a table by its content, whatever its extension says."""
     file = Path(path)
     try:
-        with file.open("rb") as handle:
-            start = handle.read(64)
+        with compressed.open_bytes(file) as handle:
+            start = handle.read(256)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file; check the path") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; name a table that you can read") from None
-    for magic, cause in _UNSUPPORTED.items():
-        if start.startswith(magic):
-            raise InputError(f"{path} is {cause}")
-    claimed = FORMATS.get(file.suffix.lower())
-    if start.startswith(b"PK\x03\x04"):
-        claimed = "xlsx"
-    elif start.startswith(b"PAR1"):
-        claimed = "parquet"
-    elif b"".join(start.replace(b"\0", b"").split()).lstrip(b"\xef\xbb\xbf\xff\xfe[")[:2] == b'{"':
-        claimed = "json"
-    if claimed == "xlsx":
-        from deadpan.data.tables.xlsx import XlsxTable
+    if start.startswith(_OLD_EXCEL):
+        raise InputError(
+            f"{path} is an old or password-protected Excel file; save it as xlsx or CSV"
+        )
+    kind = _format_of(start, compressed.inner_suffix(file))
+    if (sheet and kind != "xlsx") or (records and kind != "json"):
+        wrong = "a workbook; leave out `sheet`" if sheet else "JSON; leave out `records`"
+        raise InputError(f"{path} is not {wrong}")
+    if kind == "json":
+        return JsonTable(file, hints, records)
+    if kind not in ("xlsx", "parquet"):
+        return DelimitedTable(file, hints)
+    reader = resolve_name(f"{__name__}.{kind}:{kind.title()}Table")
+    if not compressed.is_packed(file):
+        table: Table = reader(file, hints, sheet)
+        return table
+    return _unpacked(file, lambda copy: reader(copy, hints, sheet))
 
-        return XlsxTable(file, hints)
-    if claimed == "parquet":
-        from deadpan.data.tables.parquet import ParquetTable
 
-        return ParquetTable(file, hints)
-    return (JsonTable if claimed in ("json", "jsonl") else DelimitedTable)(file, hints)
+def _format_of(start: bytes, suffix: str) -> str | None:
+    if start.startswith((_ZIP, _PARQUET)):
+        return "xlsx" if start.startswith(_ZIP) else "parquet"
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1")
+    is_script = suffix == ".js" and ASSIGNMENT.match(text)
+    if is_script or "".join(text.split()).lstrip("[")[:2] == '{"':
+        return "json"
+    return "json" if FORMATS.get(suffix) == "jsonl" else FORMATS.get(suffix)
+
+
+def _unpacked(file: Path, read: Callable[[Path], Table]) -> Table:
+    """Parquet and xlsx are read from their end, so they need a copy. It lasts as the table does."""
+    scratch = TemporaryDirectory(prefix="deadpan-")
+    copy = Path(scratch.name, file.name)
+    with compressed.open_bytes(file) as packed, copy.open("wb") as plain:
+        while chunk := packed.read(1 << 20):
+            WORKBOOK_MB.check((plain.tell() + len(chunk)) / 1e6, str(file), "unpack it")
+            plain.write(chunk)
+    table = read(copy)
+    table.name = str(file)
+    weakref.finalize(table, scratch.cleanup)
+    return table
 
 
 def output_format(path: PathLike) -> str:
@@ -81,14 +125,25 @@ def write_table(
     stdout_format: str = "csv",
     types: Mapping[str, Any] | None = None,
     spreadsheet_safe: bool = False,
+    like: Table | None = None,
+    added: Sequence[str] = (),
 ) -> None:
     """Stream `rows` to `path`, atomically and in the format of its extension, or to stdout.
 
     `types` (Python or Arrow types) matter to Parquet only. A column without one is inferred if
-    `rows` is a list, and is text otherwise.
+    `rows` is a list, and is text otherwise. Where the rows are those of the table `like` with the
+    columns `added`, and the format is the same, its separator and encoding are kept, or its whole
+    workbook.
     """
     if path is None:
-        _write_text(sys.stdout, stdout_format, columns, rows, spreadsheet_safe)
+        _write_text(
+            sys.stdout,
+            stdout_format,
+            columns,
+            rows,
+            spreadsheet_safe,
+            _dialect(stdout_format, None).delimiter,
+        )
         sys.stdout.flush()
         return
     kind = output_format(path)
@@ -97,13 +152,28 @@ def write_table(
             from deadpan.data.tables.parquet import write_parquet
 
             write_parquet(draft, columns, rows, types or {})
+        elif kind == "xlsx" and hasattr(like, "sheet"):
+            from deadpan.data.tables.workbook import write_into_workbook
+
+            write_into_workbook(like, draft, added, rows)  # type: ignore[arg-type]
         elif kind == "xlsx":
             from deadpan.data.tables.xlsx import write_xlsx
 
             write_xlsx(draft, columns, rows)
         else:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                _write_text(file, kind, columns, rows, spreadsheet_safe)
+            mark, encoding = _dialect(kind, like)
+            with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+                _write_text(file, kind, columns, rows, spreadsheet_safe, mark)
+
+
+def _dialect(kind: str, like: Table | None) -> Dialect:
+    same = (
+        isinstance(like, DelimitedTable) and FORMATS.get(compressed.inner_suffix(like.path)) == kind
+    )
+    if isinstance(like, DelimitedTable) and same and len(like.columns) > 1:
+        return like.dialect
+    encoding = like.dialect.encoding if isinstance(like, DelimitedTable) and same else "utf-8"
+    return Dialect("\t" if kind == "tsv" else ",", encoding)
 
 
 def _write_text(
@@ -112,8 +182,9 @@ def _write_text(
     columns: Sequence[str],
     rows: Iterable[Mapping[str, Any]],
     spreadsheet_safe: bool,
+    delimiter: str = ",",
 ) -> None:
     if kind in ("json", "jsonl"):
         write_json(file, columns, rows, by_line=kind == "jsonl")
     else:
-        write_delimited(file, columns, rows, "\t" if kind == "tsv" else ",", spreadsheet_safe)
+        write_delimited(file, columns, rows, delimiter, spreadsheet_safe)

@@ -5,8 +5,11 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Collection, Iterator
 from datetime import date, time
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+SAMPLED_ROWS = 200
 
 
 class Row(NamedTuple):
@@ -21,13 +24,16 @@ class Table(ABC):
     """A table on disk. Each iteration streams it anew.
 
     `hints` are column names to expect besides the usual ones; they help to find the header.
+    `part` names a workbook's sheet, or the path of the records in JSON.
     """
 
     columns: list[str]
 
-    def __init__(self, path: Path, hints: Collection[str] = ()) -> None:
-        self.path = path
+    def __init__(self, path: Path, hints: Collection[str] = (), part: str | None = None) -> None:
+        self.path, self.part = path, part
         self.name = str(path)
+        self.choices: list[str] = []  # what was decided for the user, who should be told
+        self.unread: list[str] = []  # other parts that may hold posts
         self.blank_rows = 0  # skipped by the latest iteration
         self._read_layout(hints)
 
@@ -37,12 +43,12 @@ class Table(ABC):
     @abstractmethod
     def __iter__(self) -> Iterator[Row]: ...
 
+    def head(self) -> list[dict[str, Any]]:
+        """The cells of the first rows, which show what each column holds."""
+        return [row.cells for row in islice(self, SAMPLED_ROWS)]
+
     def count(self) -> int:
         return sum(1 for _ in self)
-
-
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def cell_text(cell: Any) -> str:

@@ -1,15 +1,17 @@
-"""CSV and TSV."""
+"""CSV, TSV and plain text."""
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from deadpan.data.tables.base import cell_text
-from deadpan.data.tables.grid import HEAD_ROWS, GridTable, Record, find_header
-from deadpan.media.encoding import open_text
+from deadpan.data.tables.grid import HEAD_ROWS, GridTable, Record
+from deadpan.data.tables.header import Head, Header, find_header
+from deadpan.media.compressed import inner_suffix
+from deadpan.media.encoding import bounded_lines, open_text
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # a noncharacter: in a one-column table, commas belong to the text
@@ -19,38 +21,73 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    encoding: str
+
+
 class DelimitedTable(GridTable):
-    _padded = False
+    """Also plain text with one post a line, which is a table of one column."""
+
+    _padded = _literal = False
 
     def _read_layout(self, hints: Collection[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         with open_text(self.path, newline="") as file:
-            self._encoding, self._errors = file.encoding, file.errors
-        order = "\t,;|" if self.path.suffix.lower() == ".tsv" else _DELIMITERS
+            self.encoding = file.encoding
+        suffix = inner_suffix(self.path)
+        order = "\t,;|" if suffix == ".tsv" else _DELIMITERS
         heads = {delimiter: self._head(delimiter) for delimiter in order}
-        headers = {delimiter: find_header(head, hints) for delimiter, head in heads.items()}
-        best = max(order, key=lambda mark: found.strength if (found := headers[mark]) else ())
+        headers = {
+            mark: found
+            for mark, head in heads.items()
+            if (found := find_header(head, hints)) and _separates(mark, head, found, suffix)
+        }
+        best = max(headers, key=lambda mark: headers[mark].strength, default=None)
+        if best is None:
+            self._read_lines(hints, suffix)
+            return
         head, header = heads[best], headers[best]
         self._take_header(head, header)
         self._joiner = best
-        self._delimiter = best if len(self._header) > 1 else _NO_DELIMITER
+        self.delimiter = best if len(self._header) > 1 or header.absent else _NO_DELIMITER
         # A table typed as `a, b` has a space after every delimiter; otherwise spaces are data.
-        rows = head[self._header_number - 1 :]
-        bare = _QUOTED.sub(" _", "\n".join(map(best.join, rows)))
-        self._padded = len(self._header) > 1 and not re.search(rf"{re.escape(best)}[^ \n]", bare)
+        self._padded = len(self._header) > 1 and _always_spaced(best, head[header.position :])
         if self._padded:
+            self.choices.clear()
             self._take_header(self._head(best), header)
 
+    def _read_lines(self, hints: Collection[str], suffix: str) -> None:
+        self._literal = suffix == ".txt"
+        head = self._head(_NO_DELIMITER)
+        header = find_header(head, hints)
+        if header and self._literal:  # any line may be a post, even one that reads "Text"
+            first = next(n for n, row in enumerate(head) if row and row[0].strip())
+            header = Header(first, (), absent=head[first][0].strip() not in ("text", *hints))
+        self._take_header(head, header)
+
+    @property
+    def dialect(self) -> Dialect:
+        """How to write it so that a spreadsheet opens it as before."""
+        keeps = self.encoding in ("utf-8", "utf-8-sig", "utf-16")
+        return Dialect(self._joiner, self.encoding if keeps else "utf-8-sig")
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether any CSV parser finds the same cells in it."""
+        plain = not (self._padded or self._literal) and self.delimiter != _NO_DELIMITER
+        return plain and self.header_number == 1 and self.encoding.startswith("utf-8")
+
     def _head(self, delimiter: str) -> list[Sequence[str]]:
-        self._delimiter = delimiter
+        self.delimiter = delimiter
         return [cells for cells, _ in islice(self._records(), HEAD_ROWS)]
 
     def _records(self) -> Iterator[Record]:
-        with self.path.open(encoding=self._encoding, errors=self._errors, newline="") as file:
-            lines = _Lines(file)
-            reader = csv.reader(
-                lines, delimiter=self._delimiter, skipinitialspace=self._padded, strict=True
-            )
+        with open_text(self.path, "", self.encoding) as file:
+            lines = _Lines(bounded_lines(file, self.name))
+            quoting: Any = csv.QUOTE_NONE if self._literal else csv.QUOTE_MINIMAL
+            options = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
+            reader = csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
             while True:
                 lines.taken.clear()
                 try:
@@ -66,19 +103,38 @@ class DelimitedTable(GridTable):
     def _stray_quote(self, line: str) -> Record:
         """Read one line whose quotes are not CSV's, so that they swallow no other row."""
         line = line.rstrip("\r\n")
-        mark = re.escape(self._delimiter)
-        found = re.findall(rf'(?:"((?:[^"]|"")*+)" *|([^{mark}]*)){mark}', line + self._delimiter)
+        mark = re.escape(self.delimiter)
+        found = re.findall(rf'(?:"((?:[^"]|"")*+)" *|([^{mark}]*)){mark}', line + self.delimiter)
         cells = [quoted.replace('""', '"') or bare for quoted, bare in found]
-        if line.count('"') % 2 and self._delimiter != "\t":
+        if line.count('"') % 2 and self.delimiter != "\t":
             return cells, 'a quote is opened and never closed; close it, or write it as ""'
         return cells, None
+
+
+def _separates(mark: str, head: Head, header: Header, suffix: str) -> bool:
+    """Whether `mark` parts columns, and is not the punctuation of one post a line."""
+    rows = [row for row in head[header.position :] if any(map(str.strip, row))]
+    if header.is_named:
+        is_first = not any(any(map(str.strip, row)) for row in head[: header.position])
+        if len(rows[0]) == 1:
+            return suffix != ".txt"
+        if sum(header.strength[:2]) > 1 or is_first or not _always_spaced(mark, rows[:1]):
+            return True
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    trailing = len(rows) > 1 and not any(row[-1] for row in rows)
+    return width > 1 and count >= 0.8 * len(rows) and (trailing or not _always_spaced(mark, rows))
+
+
+def _always_spaced(mark: str, rows: Head) -> bool:
+    bare = _QUOTED.sub(" _", "\n".join(mark.join(c.replace(mark, "") for c in row) for row in rows))
+    return not re.search(rf"{re.escape(mark)}[^ \n]", bare)
 
 
 class _Lines:
     """The lines of a file; those read for the current record can be put back."""
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._file = lines
         self._returned: deque[str] = deque()
         self.taken: list[str] = []
 

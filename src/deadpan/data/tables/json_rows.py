@@ -1,66 +1,97 @@
 """JSON and JSON Lines."""
 
 import json
-import re
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from math import isfinite
 from typing import Any, TextIO
 
-from deadpan.data.columns import KNOWN_NAMES, fold_name
-from deadpan.data.safe_json import DECODER, check_depth, parse_json
+from deadpan.data.columns import HEADER_NAMES, fold_name
+from deadpan.data.safe_json import parse_json
 from deadpan.data.tables.base import Row, Table, cell_text
+from deadpan.data.tables.json_records import SAMPLED, choose_records, flatten, select
+from deadpan.data.tables.json_scanner import CHUNK, Scanner
 from deadpan.errors import InputError, LimitError
-from deadpan.media.encoding import open_text
-
-_CHUNK = 1 << 16
-_SPACE = re.compile(r"\s*")
-_LONGEST_TOKEN = 32  # an error this near the end of the buffer may be only a token cut in two
+from deadpan.media.compressed import inner_suffix
+from deadpan.media.encoding import bounded_lines, open_text
 
 
 class JsonTable(Table):
-    """One object a line, an array of objects, or an object that wraps or keys the rows."""
+    """The records at one path, flattened: in lines, an array, or pages and wrappers of them."""
 
     def _read_layout(self, hints: Collection[str]) -> None:
-        self._names = KNOWN_NAMES | {fold_name(hint) for hint in hints}
-        self._by_line = self._is_line_delimited()
+        self._names = HEADER_NAMES | {fold_name(hint) for hint in hints}
+        with open_text(self.path) as file:
+            self._encoding, self._by_line = file.encoding, self._is_line_delimited(file.read(CHUNK))
+        self._path, self._keyed = self.part or "", False
+        if self.part is None:
+            self._choose(hints)
         # Any object may bring a new key, so the columns are known only after a whole pass.
         keys: dict[str, Any] = {}
-        self._count = 0
-        first_fault = None
-        for row in self:
-            keys.update(row.cells)
+        self.nested_columns: dict[str, Any] = {}  # as they were before flattening
+        self._count, first_fault = 0, None
+        for number, record, fault in self.records():
+            keys.update(dict.fromkeys(flatten(record)))
+            self.nested_columns.update(dict.fromkeys(record))
             self._count += 1
-            if row.fault and not first_fault:
-                first_fault = f"{self.name}, row {row.number}: {row.fault}"
+            first_fault = first_fault or (fault and f"{self.name}, row {number}: {fault}")
+        if not keys and self.part:
+            raise InputError(f"{self.name} has no records at {self.part!r}; check `records`")
         if not keys:
             raise InputError(first_fault or f"{self.name} is empty; give one object for each row")
         self.columns = list(keys)
 
+    def _choose(self, hints: Collection[str]) -> None:
+        with self._open() as file:
+            if self._by_line:
+                roots = [row.cells for row in islice(self._lines(file), SAMPLED)]
+            else:
+                scanner = Scanner(file, self.name)
+                is_object = next(scanner.documents(), "[") == "{"
+                roots = [scanner.outline()] if is_object else list(islice(self._items(), SAMPLED))
+                self._keyed = is_object and self._unwrap(roots[0]) is not None
+        if not self._keyed:
+            self._path, others = choose_records(roots, [hint for hint in hints if hint], self.name)
+            self.choices += [f"the rows are the list {self._path!r}"] if self._path else []
+            self.unread = [f"the list {path!r} is not read; `records` picks it" for path in others]
+
     def count(self) -> int:
         return self._count
 
-    def _is_line_delimited(self) -> bool:
-        with open_text(self.path) as file:
-            head = file.read(_CHUNK)
+    def _open(self) -> TextIO:
+        return open_text(self.path, encoding=self._encoding)
+
+    def _is_line_delimited(self, head: str) -> bool:
         lines = [line.strip() for line in head.split("\n") if line.strip()]
         if not lines or lines[0] == "{" or (lines[0][0] == "[" and lines[0][-1] != "]"):
             return False
-        if self.path.suffix.lower() in (".jsonl", ".ndjson"):
-            return len(lines) > 1 or len(head) == _CHUNK
+        if inner_suffix(self.path) in (".jsonl", ".ndjson"):
+            return len(lines) > 1 or len(head) == CHUNK
         return len(lines) > 1 and lines[0][0] == lines[1][0] == "{" and lines[0][-1] == "}"
 
     def __iter__(self) -> Iterator[Row]:
+        return (row._replace(cells=flatten(row.cells)) for row in self.records())
+
+    def records(self) -> Iterator[Row]:
+        """The rows as they are nested. In pages of records, the records are what is counted."""
         self.blank_rows = 0
-        with open_text(self.path) as file:
-            if self._by_line:
+        if not self._by_line:
+            yield from (_as_row(number, item) for number, item in enumerate(self._items(), 1))
+            return
+        with self._open() as file:
+            if not self._path:
                 yield from self._lines(file)
-            else:
-                for number, item in enumerate(self._items(_Scanner(file, self.name)), 1):
-                    yield _as_row(number, item)
+                return
+            number = 0
+            for line in self._lines(file):
+                for item in [None] if line.fault else select(line.cells, self._path):
+                    number += 1
+                    fault = line.fault and f"line {line.number}: {line.fault}"
+                    yield Row(number, {}, fault) if fault else _as_row(number, item)
 
     def _lines(self, file: TextIO) -> Iterator[Row]:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(bounded_lines(file, self.name), 1):
             if not line.strip():
                 self.blank_rows += 1
                 continue
@@ -73,17 +104,18 @@ class JsonTable(Table):
                 start = line.strip()[:60]
                 yield Row(number, {}, f"{start!r} is not valid JSON ({cause}); correct the line")
 
-    def _items(self, scanner: "_Scanner") -> Iterator[Any]:
-        while mark := scanner.peek():
-            if mark == "[":
-                yield from scanner.array()
-            else:
-                yield from self._unwrap(scanner.value())
+    def _items(self) -> Iterator[Any]:
+        with self._open() as file:
+            scanner = Scanner(file, self.name)
+            for mark in scanner.documents():
+                if self._keyed and mark == "{":
+                    value = scanner.outline(most=sys.maxsize)
+                    yield from self._unwrap(value) or [value]
+                else:
+                    yield from scanner.records(self._path)
 
-    def _unwrap(self, value: Any) -> Iterable[Any]:
-        """The rows in a top-level object, in the shapes that APIs and pandas write."""
-        if not isinstance(value, dict) or not value:
-            return [value]
+    def _unwrap(self, value: dict[str, Any]) -> Iterable[Any] | None:
+        """The rows of an object in one of pandas' layouts, or keyed by id. These are read whole."""
         parts = list(value.values())
         if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
             names = [str(name) for name in value["columns"]]
@@ -92,17 +124,20 @@ class JsonTable(Table):
                 for row in value["data"]
             )
         named = [part for key, part in value.items() if fold_name(key) in self._names]
-        if named and all(isinstance(part, list) for part in parts):
-            return (dict(zip(value, cells, strict=True)) for cells in zip_longest(*parts))
-        if all(isinstance(part, dict) for part in parts):
-            if named:
-                keys = dict.fromkeys(key for part in parts for key in part)
-                return ({name: part.get(key) for name, part in value.items()} for key in keys)
+        if parts and all(isinstance(part, list) for part in parts):
+            has_records = any(isinstance(item, dict) for part in named or parts for item in part)
+            if named and not has_records:
+                return (dict(zip(value, cells, strict=True)) for cells in zip_longest(*parts))
+            return parts[0] if len(parts) == 1 and not has_records else None
+        if not parts or not all(isinstance(part, dict) for part in parts):
+            return None
+        if named and all(part.keys() & parts[0].keys() for part in parts):
+            keys = dict.fromkeys(key for part in parts for key in part)
+            return ({name: part.get(key) for name, part in value.items()} for key in keys)
+        shared = set(parts[0]).intersection(*parts)
+        if (len(parts) > 1 and shared) or self._names & {fold_name(key) for key in shared}:
             return ({"id": key, **part} for key, part in value.items())
-        lists = [part for part in parts if isinstance(part, list) and part]
-        lists = [part for part in lists if isinstance(part[0], dict)]
-        is_one_row = any(isinstance(part, str) for part in named)
-        return lists[0] if len(lists) == 1 and not is_one_row else [value]
+        return None
 
 
 def _as_row(number: int, item: Any) -> Row:
@@ -112,69 +147,6 @@ def _as_row(number: int, item: Any) -> Row:
         return Row(number, {"text": item})
     shown = cell_text(item)[:60] or "null"
     return Row(number, {}, f'{shown} is not an object; write each row as {{"text": ...}}')
-
-
-class _Scanner:
-    """Decodes one value at a time, so that an array of any length needs little memory."""
-
-    def __init__(self, file: TextIO, name: str) -> None:
-        self._file, self._name = file, name
-        self._buffer = ""
-        self._position = 0
-        self._lines_passed = 0
-
-    def peek(self) -> str:
-        """The next character that is not white space; empty at the end."""
-        while True:
-            space = _SPACE.match(self._buffer, self._position)
-            self._position = space.end() if space else self._position
-            if self._position < len(self._buffer) or not self._refill():
-                return self._buffer[self._position : self._position + 1]
-
-    def array(self) -> Iterator[Any]:
-        self._position += 1
-        while self.peek() != "]":
-            yield self.value(outer_levels=1)
-            if self.peek() == ",":
-                self._position += 1
-            elif self.peek() != "]":
-                raise self._invalid("Expecting ',' or ']'", self._position)
-        self._position += 1
-
-    def value(self, outer_levels: int = 0) -> Any:
-        while True:
-            try:
-                value, end = DECODER.raw_decode(self._buffer, self._position)
-            except RecursionError:
-                check_depth(self._buffer[self._position :], self._name, outer_levels)
-                raise self._invalid("nested too deeply to read", self._position) from None
-            except json.JSONDecodeError as error:
-                near_end = error.pos > len(self._buffer) - _LONGEST_TOKEN
-                if (near_end or error.msg.startswith("Unterminated")) and self._refill():
-                    continue
-                check_depth(self._buffer[self._position : error.pos], self._name, outer_levels)
-                raise self._invalid(error.msg, error.pos) from None
-            except ValueError:
-                raise self._invalid("a number is too long", self._position) from None
-            if end > len(self._buffer) - _LONGEST_TOKEN and self._refill():
-                continue
-            check_depth(self._buffer[self._position : end], self._name, outer_levels)
-            self._position = end
-            return value
-
-    def _refill(self) -> bool:
-        more = self._file.read(max(_CHUNK, len(self._buffer) - self._position))
-        if more:
-            self._lines_passed += self._buffer.count("\n", 0, self._position)
-            self._buffer, self._position = self._buffer[self._position :] + more, 0
-        return bool(more)
-
-    def _invalid(self, cause: str, position: int) -> InputError:
-        line = self._lines_passed + self._buffer.count("\n", 0, position) + 1
-        return InputError(
-            f"{self._name}, line {line}: not valid JSON ({cause}); "
-            "correct it, or export the file again if it was cut off"
-        )
 
 
 def write_json(

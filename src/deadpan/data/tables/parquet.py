@@ -36,8 +36,9 @@ class ParquetTable(Table):
 
     def __iter__(self) -> Iterator[Row]:
         with self._open() as file:
+            plain = pa.schema([f.with_type(_stand_in(f.type)) for f in file.schema_arrow])
             batches = file.iter_batches(_ROWS_READ, use_threads=False)
-            rows = (cells for batch in batches for cells in batch.to_pylist())
+            rows = (cells for batch in batches for cells in batch.cast(plain).to_pylist())
             for number, cells in enumerate(rows, 1):
                 yield Row(number, cells)
 
@@ -51,6 +52,13 @@ class ParquetTable(Table):
             raise InputError(
                 f"{self.name} is not a readable Parquet file ({cause}); export it again"
             ) from None
+
+
+def _stand_in(kind: pa.DataType) -> pa.DataType:
+    """Python's times end at microseconds, so finer ones pass through as text or as numbers."""
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    return pa.string() if pa.types.is_timestamp(kind) else pa.int64()
 
 
 def column_types(table: Table) -> dict[str, pa.DataType]:
@@ -108,7 +116,7 @@ def _array(cells: list[Any], kind: pa.DataType) -> pa.Array:
             None if cell is None else cell_text(cell).encode("utf-8", "backslashreplace")
             for cell in cells
         ]
-    return pa.array(cells, kind)
+    return pa.array(cells, _stand_in(kind)).cast(kind)
 
 
 def _is_utf8(text: str) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 
 from deadpan.data.cells import MEDIA
 from deadpan.data.grouping import speaker_of
-from deadpan.data.tables.base import cell_text, is_blank
+from deadpan.data.prose import is_blank
+from deadpan.data.tables.base import cell_text
 from deadpan.evaluation.audit.rules import ByCategory, ByThresholds, ByToken, Rule
 from deadpan.sample import MODALITIES, Sample
 

@@ -136,7 +136,7 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
 def table_operation() -> dict[str, Any]:
     return _operation(
         _form({"table": _FILE, "text_column": _TEXT}, required=["table"]),
-        "The table in its own format, with the three columns that `deadpan score` adds.",
+        "The table in its own format, with the columns that `deadpan score` adds.",
         {"application/octet-stream": {"schema": _FILE}},
     )
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from starlette.datastructures import UploadFile
 
 from deadpan.data.cells import MEDIA
-from deadpan.data.columns import KNOWN_NAMES, fold_name
-from deadpan.data.tables import FORMATS, read_table
+from deadpan.data.columns import KNOWN_NAMES, PARTS, fold_name
+from deadpan.data.tables import FORMATS, is_table, open_table
 from deadpan.errors import InputError, reword
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
@@ -22,6 +22,7 @@ from deadpan.scoring.shards import Scorer, outcomes_of
 
 _NO_MEDIA = dict.fromkeys(MEDIA, "")
 _FIELDS = {"columns": "the text column field"}
+_FIELDS |= {part: f"the command's option for the {part}" for part in PARTS}
 
 
 class ScoredTable(NamedTuple):
@@ -46,14 +47,17 @@ def score_upload(
     """Work in the empty `folder`. The sender's name for the file is only ever shown."""
     name = re.split(r"[/\\]", upload.filename or "")[-1][-200:] or "table"
     stem, suffix = os.path.splitext(name)  # noqa: PTH122 (it is not a path)
+    known = [
+        s for s in re.findall(r"\.\w+", name.lower())[-2:] if is_table(Path(f"a{s}"), loosely=True)
+    ]
     suffix = suffix.lower() if suffix.lower() in FORMATS else ".csv"
-    given, scored = folder / f"given{suffix}", folder / f"scored{suffix}"
+    given, scored = folder / f"given{''.join(known) or suffix}", folder / f"scored{suffix}"
     with given.open("wb") as copy:
         shutil.copyfileobj(upload.file, copy)
     try:
-        table = read_table(given, [text_column] if text_column else [])
-        table.name = name
         chosen = _NO_MEDIA | ({"text": text_column} if text_column else {})
+        table = open_table(given, chosen)
+        table.name = name
         summary = score_tables(
             [open_source(table, chosen, folder)], scored, Scorer(), _Loaded(detectors)
         )

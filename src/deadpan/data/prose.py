@@ -1,0 +1,59 @@
+"""What a cell holds: a count, a link or someone's words; and those words as they were meant."""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+LINK = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*[kKM%]?|true|false", re.IGNORECASE)
+_WORD = re.compile(r"(?<!\S)[\"'“(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[^\w\s]*(?!\S)")
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")  # Thai, Japanese, Chinese
+_CUT_MARKS = re.compile(r"^RT @\w+: |\s*(?:…|\.\.\.)?\s*(?:https?://\S*)?$")
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def is_number(cell: Any) -> bool:
+    """A count, an amount or a flag, also when it is written as text."""
+    return isinstance(cell, Real) or (
+        isinstance(cell, str) and bool(_NUMBER.fullmatch(cell.strip()))
+    )
+
+
+def joined(cell: Any) -> Any:
+    """A text that comes in pieces, as chat exports give formatted text, in one. Else `cell`."""
+    if not isinstance(cell, list) or not any(isinstance(piece, Mapping) for piece in cell):
+        return cell
+    pieces = [piece.get("text") if isinstance(piece, Mapping) else piece for piece in cell]
+    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else cell  # type: ignore[arg-type]
+
+
+def word_count(cell: Any) -> int:
+    """Links, dates, numbers and codes are not words."""
+    if not isinstance(text := joined(cell), str):
+        return 0
+    return len(_WORD.findall(text[:1000])) + len(_UNSPACED.findall(text[:1000]))
+
+
+def mean_words(cells: Sequence[Any]) -> float:
+    """Over the cells that are filled."""
+    counts = [word_count(cell) for cell in cells if not is_blank(cell)]
+    return sum(counts) / len(counts) if counts else 0.0
+
+
+def continues(whole: str, cut: str) -> bool:
+    """Whether `cut` is the start of `whole`, less the marks that a site leaves where it cuts."""
+    start = _CUT_MARKS.sub("", cut)
+    return bool(start) and len(whole) > len(start) and whole.startswith(start)
+
+
+def mended(text: str) -> str:
+    """UTF-8 that some tool read as Latin-1 or cp1252, as `cafÃ©`, put right."""
+    if text.isascii():
+        return text
+    from ftfy import fix_encoding
+
+    return str(fix_encoding(text))
