@@ -28,7 +28,7 @@ def dialogue():
     return Detector.load("dialogue")
 
 
-@pytest.mark.parametrize(("name", "megabytes"), [("post", 30), ("dialogue", 10)])
+@pytest.mark.parametrize(("name", "megabytes"), [("post", 30), ("dialogue", 1)])
 def test_size(name, megabytes):
     files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in files) <= megabytes * 1e6
@@ -37,14 +37,17 @@ def test_size(name, megabytes):
 def test_the_demo_table(capsys):
     assert main(["score", str(ROOT / "examples" / "posts.csv")]) == 0
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
-    assert {row["sarcasm_predicted"] for row in rows} == {"0", "1"}
+    assert [row["sarcasm_predicted"] for row in rows[:4]] == ["1", "0", "0", "1"]
+    assert main(["score", str(ROOT / "examples" / "posts.csv"), "--table"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in lines[2:6]] == ["sarcastic", "not", "not", "sarcastic"]
 
 
-def test_a_picture_changes_the_probability(post):
+def test_a_storm_makes_praise_of_the_day_more_sarcastic(post):
     alone = post.predict("what a gorgeous day")
     shown = post.predict("what a gorgeous day", image=ROOT / "examples" / "storm.jpg")
     assert (shown.modalities, len(shown.tags)) == (("text", "image"), 5)
-    assert abs(shown.probability - alone.probability) > 0.01
+    assert shown.probability > alone.probability + 0.01
 
 
 @pytest.mark.parametrize("kind", ["sincere praise", "plain complaint", "plain sarcasm"])
@@ -57,6 +60,7 @@ def test_model_labelled_sentences(post, kind):
 def test_a_handle_a_link_and_spacing_change_nothing(post):
     forms = ["Oh good, rain", "@sam_k Oh good, rain https://example.org/1", " Oh  good,\nrain "]
     assert len({round(verdict.probability, 5) for verdict in post.predict_many(forms)}) == 1
+    assert post.predict(forms[1]).sarcastic
 
 
 def test_another_language_draws_a_warning(post):
@@ -79,6 +83,10 @@ def test_dialogue_uses_sound_and_context_but_no_frames(dialogue, shared_data):
     ]
     assert verdicts[-1].modalities == ("text", "audio", "context")
     assert len({round(verdict.probability, 4) for verdict in verdicts}) == 3
+    pointed, plain = dialogue.predict_many(
+        ["Oh great, just what I needed.", "The keys are on the table."]
+    )
+    assert pointed.probability > plain.probability
 
 
 def test_a_clip_alone_selects_dialogue_and_is_transcribed(shared_data, capsys):

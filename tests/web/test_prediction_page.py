@@ -102,7 +102,7 @@ def test_a_table_is_downloaded_scored(page):
     expect(page.locator("#score-error")).to_contain_text(f"{IMAGE}é.csv: no text column")
     with page.expect_download() as download:
         upload(b"id;Tweet\n007;love\n8;report\n")
-    rows = csv.DictReader(Path(download.value.path()).read_text().splitlines())
+    rows = csv.DictReader(Path(download.value.path()).read_text().splitlines(), delimiter=";")
     assert [(row["id"], row["sarcasm_predicted"]) for row in rows] == [("007", "1"), ("8", "0")]
     expect(page.locator("#score-status")).to_have_text(f"2 rows, 1 sarcastic. {IMAGE}é-scored.csv")
 

@@ -88,7 +88,7 @@ class Detector:
         Args:
             name: "post", "dialogue", a folder or a hub id.
             device: "cpu", "cuda", "cuda:1" or "mps", for every network that it runs. By default an
-                int8 detector, such as "post", takes the CPU and any other the best device present.
+                int8 export takes the CPU and any other the best device present.
             threshold: The probability from which a verdict is sarcastic. Default: its own.
             base_rate: The share of sarcasm that you expect; probabilities are corrected for it.
             revision: The branch, tag or commit of a hub id.
@@ -113,7 +113,7 @@ class Detector:
         return cls(manifest, engine, card, log, source=source, folder=folder, **options)
 
     def in_torch(self) -> Detector:
-        """Itself; or for an export that holds its torch original, as "post" does, that one."""
+        """Itself; or for an export that holds its torch original, that one."""
         if self.folder is None or storage.original_of(self.folder) == self.folder:
             return self
         return self._open(replace(self._on_disk(), original=True))
