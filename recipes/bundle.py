@@ -1,4 +1,4 @@
-"""Rebuild the bundled `post` or `post-large`. It reads no test data; `recipes.card` does that."""
+"""Rebuild the bundled `post` or `post-large`. It scores no test data; `recipes.card` does."""
 
 import argparse
 import random

@@ -10,7 +10,7 @@ from jinja2 import StrictUndefined, Template
 from deadpan import Detector
 from deadpan.detector.storage import CARD, locate, original_of
 from deadpan.files import write_text
-from recipes.corpora import HEADLINE, HERE, KEPT_OUT
+from recipes.corpora import HERE, KEPT_OUT
 from recipes.measures import measure
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     if asked.part == "test":
         source = (HERE / "post_card.md.jinja").read_text(encoding="utf-8")
         card = Template(source, undefined=StrictUndefined, trim_blocks=True).render(
-            **figures, name=asked.model, large=large, headline=HEADLINE, kept_out=KEPT_OUT
+            **figures, name=asked.model, large=large, kept_out=KEPT_OUT
         )
         for folder in {locate(asked.model), original_of(locate(asked.model))}:
             write_text(folder / CARD, card)

@@ -9,15 +9,14 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from deadpan.data.columns import fold_name
-from deadpan.data.prose import LINK, continues, is_blank, joined, mended
+from deadpan.data.columns import MEDIA, fold_name
+from deadpan.data.prose import continues, is_blank, is_link, joined, mended
 from deadpan.data.safe_json import parse_json
 from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError, LimitError
 from deadpan.limits import TEXT_CHARACTERS
 from deadpan.sample import Sample
 
-MEDIA = ("image", "audio", "video")
 _MEDIA_SUFFIXES = {
     "image": (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif"),
     "audio": (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus"),
@@ -110,10 +109,7 @@ def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
 
 def unfetched(cells: Mapping[str, Any], roles: Mapping[str, str]) -> list[str]:
     """The media that the row gives as links. Beside a text they are passed over."""
-    given = {role: cells.get(roles[role]) for role in MEDIA if role in roles}
-    return [
-        role for role, cell in given.items() if isinstance(cell, str) and LINK.match(cell.strip())
-    ]
+    return [role for role in MEDIA if role in roles and is_link(cells.get(roles[role]))]
 
 
 def _is_missing(cell: Any) -> bool:
@@ -148,7 +144,7 @@ def _medium(role: str, cell: Any, folder: Path | None) -> Any:
     if not isinstance(cell, str | os.PathLike):
         return cell
     name = os.fspath(cell).strip()
-    if LINK.match(name):
+    if is_link(name):
         raise InputError(f"the {role} {name[:80]} is a URL; download it and give its path")
     if "\0" in name:
         raise InputError(f"the {role} {name[:80]!r} is not a path; give the path of one file")

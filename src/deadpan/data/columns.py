@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from deadpan.data import text_column
-from deadpan.data.prose import LINK, is_blank, is_number
+from deadpan.data.prose import is_blank, is_link, is_number
 from deadpan.errors import InputError
 
 USUAL_NAMES = {
@@ -30,7 +30,7 @@ _OTHER_NAMES = {
 }
 ROLES = tuple(USUAL_NAMES)
 CONTENT_ROLES = ("text", "image", "tags", "audio", "video")
-_MEDIA = ("image", "audio", "video")
+MEDIA = ("image", "audio", "video")
 INPUT_ROLES = (*CONTENT_ROLES, "speaker", "context")
 KNOWN_NAMES = frozenset(
     name for table in (USUAL_NAMES, _OTHER_NAMES) for names in table.values() for name in names
@@ -93,7 +93,7 @@ def find_roles(
     free = [column for column in columns if column not in roles.values()]
     for role in (role for role in wanted if role not in chosen and role != "text"):
         found = _called(free, USUAL_NAMES[role]) or _called(free, _OTHER_NAMES.get(role, ()))
-        if role in _MEDIA:
+        if role in MEDIA:
             found = [column for column in found if _holds_media(column, rows, roles)]
         if found:
             roles[role] = _only(found, role, source)
@@ -115,7 +115,7 @@ def find_roles(
 
 
 def _find_text(columns: list[str], rows: text_column.Rows, roles: Roles, source: str) -> None:
-    has_files = any(role in roles and not _all(rows, roles[role], _is_link) for role in _MEDIA)
+    has_files = any(role in roles and not _all(rows, roles[role], is_link) for role in MEDIA)
     if found := text_column.best_candidates(columns, rows, by_content=not has_files):
         roles["text"] = text = _only([each.column for each in found], "text", source)
         roles.fuller = text_column.fuller_columns(text, columns)
@@ -131,10 +131,6 @@ def _holds_media(column: str, rows: text_column.Rows, roles: Roles) -> bool:
     if no_files := _all(rows, column, is_number):
         roles.remarks.append(f"{column!r} holds numbers, not files")
     return not no_files
-
-
-def _is_link(cell: object) -> bool:
-    return isinstance(cell, str) and bool(LINK.match(cell.strip()))
 
 
 def _all(rows: text_column.Rows, column: str, test: Callable[[object], bool]) -> bool:

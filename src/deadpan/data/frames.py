@@ -37,11 +37,11 @@ def frame_head(frame: Any) -> list[dict[str, Any]]:
 
 def samples_from_frame(frame: Any, columns: Mapping[str, str] | None = None) -> Iterator[Sample]:
     """A Sample for each row. Labels are optional: one that is absent or unclear is None."""
-    names = frame_columns(frame)
+    names, head = frame_columns(frame), frame_head(frame)
     try:
-        roles = find_roles(names, columns, FRAME, ROLES, frame_head(frame))
+        roles = find_roles(names, columns, FRAME, ROLES, head)
     except InputError:
-        roles = find_roles(names, columns, FRAME, INPUT_ROLES, frame_head(frame))
+        roles = find_roles(names, columns, FRAME, INPUT_ROLES, head)
     label_column = roles.pop("label", None)
     for row in frame_rows(frame):
         label = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-LINK = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_LINK = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*[kKM%]?|true|false", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[\"'“(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[^\w\s]*(?!\S)")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")  # Thai, Japanese, Chinese
@@ -21,6 +21,10 @@ def is_number(cell: Any) -> bool:
     return isinstance(cell, Real) or (
         isinstance(cell, str) and bool(_NUMBER.fullmatch(cell.strip()))
     )
+
+
+def is_link(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_LINK.match(cell.strip()))
 
 
 def joined(cell: Any) -> Any:

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Iterator
 
+from deadpan.data.columns import MEDIA
 from deadpan.sample import Sample
 
-MEDIA = ("image", "audio", "video")
 # A chunk is sorted by length and searched for repeats; its media are held decoded.
 _MOST_SAMPLES = 1024
 _MOST_MEDIA = 32

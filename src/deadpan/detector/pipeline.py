@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from deadpan.detector.chunks import MEDIA, chunked
+from deadpan.data.columns import MEDIA
+from deadpan.detector.calibration import sigmoid
+from deadpan.detector.chunks import chunked
 from deadpan.detector.language import has_no_words, plainly_not_english
 from deadpan.detector.passages import pool_margins, split_text
 from deadpan.detector.storage import Manifest
@@ -172,7 +174,7 @@ class Pipeline:
             warnings.append("the text is only a link, a handle or a placeholder")
         if self.config.language == "en" and plainly_not_english(sample.text or ""):
             warnings.append("the text does not look like English, which this detector is for")
-        probability = float(np.exp(-np.logaddexp(0, -log_odds)))
+        probability = float(sigmoid(np.array(log_odds)))
         return Prediction(
             sarcastic=probability >= threshold,
             probability=probability,

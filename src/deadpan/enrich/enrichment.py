@@ -49,8 +49,9 @@ class Enrichment:
             distinct = {key: next(iter(equal.values())) for key, equal in waiting.items()}
             for key, made in self._derive(enricher, distinct, cache).items():
                 for row, sample in waiting[key].items():
-                    failed = isinstance(made, InputError)
-                    results[row] = made if failed else enricher.apply(sample, made)  # type: ignore[arg-type,assignment]
+                    results[row] = (
+                        made if isinstance(made, InputError) else enricher.apply(sample, made)
+                    )
         return results
 
     def _derive(

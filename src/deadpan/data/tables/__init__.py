@@ -167,13 +167,11 @@ def write_table(
 
 
 def _dialect(kind: str, like: Table | None) -> Dialect:
-    same = (
-        isinstance(like, DelimitedTable) and FORMATS.get(compressed.inner_suffix(like.path)) == kind
-    )
-    if isinstance(like, DelimitedTable) and same and len(like.columns) > 1:
-        return like.dialect
-    encoding = like.dialect.encoding if isinstance(like, DelimitedTable) and same else "utf-8"
-    return Dialect("\t" if kind == "tsv" else ",", encoding)
+    plain = Dialect("\t" if kind == "tsv" else ",", "utf-8")
+    if isinstance(like, DelimitedTable) and FORMATS.get(compressed.inner_suffix(like.path)) == kind:
+        own = like.dialect
+        return own if len(like.columns) > 1 else Dialect(plain.delimiter, own.encoding)
+    return plain
 
 
 def _write_text(
@@ -182,7 +180,7 @@ def _write_text(
     columns: Sequence[str],
     rows: Iterable[Mapping[str, Any]],
     spreadsheet_safe: bool,
-    delimiter: str = ",",
+    delimiter: str,
 ) -> None:
     if kind in ("json", "jsonl"):
         write_json(file, columns, rows, by_line=kind == "jsonl")

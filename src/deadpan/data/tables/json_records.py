@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from deadpan.data.columns import CONTENT_ROLES, fold_name
+from deadpan.data.columns import MEDIA, fold_name
 from deadpan.data.prose import joined
 from deadpan.data.text_column import USUAL, Candidate, Naming, best_candidates, naming_of
 from deadpan.errors import InputError
 
 SAMPLED = 200  # records of each list, and members of each object, that the choice looks at
 # A role's own structure, such as a picture as {bytes, path}, stays in one cell.
-_KEPT_WHOLE = ("image", "audio", "video", "context")
+_KEPT_WHOLE = (*MEDIA, "context")
 _NEVER_POSTS = ("errors", "warnings", "context")
 
 
@@ -37,16 +37,15 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"user": {"name": 1}}` becomes `{"user.name": 1}`. Lists stay as they are."""
     cells: dict[str, Any] = {}
     for key, cell in record.items():
-        whole = not prefix and fold_name(key) in _KEPT_WHOLE and _is_a_role(key, cell)
-        if isinstance(cell, dict) and cell and not whole:
+        if isinstance(cell, dict) and cell and (prefix or not _is_a_role(key, cell)):
             cells |= flatten(cell, f"{prefix}{key}.")
         else:
             cells[prefix + key] = cell
     return cells
 
 
-def _is_a_role(key: str, cell: Any) -> bool:
-    return isinstance(cell, dict) and bool(cell.keys() & {"bytes", "path", "array", "text"})
+def _is_a_role(key: str, cell: dict[str, Any]) -> bool:
+    return fold_name(key) in _KEPT_WHOLE and bool(cell.keys() & {"bytes", "path", "array", "text"})
 
 
 def descend(path: str, key: str) -> str | None:
@@ -77,7 +76,7 @@ def choose_records(
     named = [each for each in lists if each.is_named]
     if len(roots) == 1:  # the envelope of a reply may have a `message` too
         named = [each for each in named if each.path] or named
-    if own & {*USUAL, *CONTENT_ROLES[1:2], *CONTENT_ROLES[3:]} and not hints:
+    if own & {*USUAL, *MEDIA} and not hints:
         chosen = ""
     elif named:
         best = [each.path for each in named if each.rank == min(other.rank for other in named)]
