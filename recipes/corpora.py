@@ -1,9 +1,7 @@
 """The public corpora that the bundled text detectors learn from and are measured on."""
 
 import csv
-import gzip
 import hashlib
-import json
 import re
 from functools import cache
 from pathlib import Path
@@ -47,23 +45,12 @@ def read(data: Path, name: str, part: str) -> list[Sample]:
     elif name == PRAISE:
         samples = _praise(data, part)
     else:
-        samples = _packed(data / "text" / name / f"{part}.csv.gz")
+        samples = _table(data / "text" / name / f"{part}.csv.gz")
     return [sample.replace(group=name) for sample in samples]
 
 
-def _packed(file: Path) -> list[Sample]:
-    if not file.exists():
-        return []
-    with gzip.open(file, "rt", encoding="utf-8", newline="") as lines:
-        return [
-            Sample(
-                row["text"],
-                context=json.loads(row.get("context") or "[]"),
-                label=int(row["label"]),
-                extra=row,
-            )
-            for row in csv.DictReader(lines)
-        ]
+def _table(file: Path) -> list[Sample]:
+    return load_dataset(file).samples if file.exists() else []
 
 
 def _praise(data: Path, part: str) -> list[Sample]:

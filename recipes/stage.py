@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from deadpan.cli.options import pairs
 from deadpan.config import merge, parse_value, read_config_file
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
@@ -41,8 +42,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path)
     arguments = parser.parse_args()
     show_progress()
-    pairs = (setting.partition("=") for setting in arguments.set)
-    changes = {key: parse_value(value) for key, _, value in pairs}
+    changes = {key: parse_value(value) for key, value in pairs(arguments.set, "--set").items()}
     output = arguments.output or Path("build", arguments.stage)
     build(arguments.stage, arguments.data, output, changes)
 

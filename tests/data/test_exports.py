@@ -57,6 +57,8 @@ FILES = {
     "unknown.csv": table("author,said", "Jane Doe,{}"),
     "one-name.csv": table("verbatim", "{}"),
     "cut.csv": table("text,full_text", "Oh…,{}"),
+    "declared.csv": table("sep=;\r\nid;text", "1;{}"),
+    "declared-bare.csv": table("sep=;", "{};1"),
     "bare.csv": "\n".join(POSTS),
     "bare-quoted.csv": "\n".join(each('"{}"'.format)),
     "bare-columns.csv": "\n".join(each('7,"{}",1'.format)),

@@ -136,3 +136,17 @@ def test_a_thread_needs_parent_ids(score, tmp_path):
     (tmp_path / "a.csv").write_text("id,text,to\n1,love,\n2,day,1\n")
     assert "--column parent=NAME" in score("a.csv", "--thread", status=2).err
     assert score("a.csv", "--thread", "--column", "parent=to").out.count("0.952574") == 2
+
+
+def test_parquet_structs_are_read_by_dotted_names_and_go_back_whole(score, tmp_path):
+    at = pa.scalar(1_700_000_000_123_456_789, pa.timestamp("ns"))
+    kind = pa.struct([("body", pa.string()), ("at", at.type)])
+    posts = pa.array([{"body": "love", "at": at.value}, {"body": "day", "at": None}], kind)
+    given = pa.table({"post": posts, "user": [{"name": "ann"}, None]})
+    pq.write_table(given, tmp_path / "a.parquet")
+    rows = list(csv.DictReader(score("a.parquet").out.splitlines()))
+    assert [(row["post.body"], row["user.name"]) for row in rows] == [("love", "ann"), ("day", "")]
+    assert float(rows[0]["sarcasm_probability"]) == pytest.approx(sigmoid(3), abs=1e-6)
+    score("a.parquet", "-o", "b.parquet")
+    assert pq.read_table(tmp_path / "b.parquet", columns=["post", "user"]) == given
+    assert main(["summarise", "b.parquet", "--by", "user.name"]) == 0

@@ -77,7 +77,7 @@ def to_sample(
         cell = cells.get(column)
         if role == "label":
             fields[role] = parse_label(cell)
-        elif role in skipped or is_blank(cell) or _is_missing(cell):
+        elif role in skipped or is_blank(cell) or is_missing(cell):
             continue
         elif role in MEDIA:
             fields[role] = _medium(role, cell, folder)
@@ -99,7 +99,7 @@ def to_sample(
 def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
     """The row's text, from a fuller column where the usual one is cut."""
     cell = cells.get(roles["text"]) if "text" in roles else None
-    text = None if _is_missing(cell) else _text(cell)
+    text = None if is_missing(cell) else _text(cell)
     for column, always in getattr(roles, "fuller", {}).items():
         whole = cells.get(column)
         if isinstance(whole, str) and whole.strip() and (always or continues(whole, text or "")):
@@ -112,7 +112,7 @@ def unfetched(cells: Mapping[str, Any], roles: Mapping[str, str]) -> list[str]:
     return [role for role in MEDIA if role in roles and is_link(cells.get(roles[role]))]
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     return cell is None or (isinstance(cell, float) and cell != cell)
 
 

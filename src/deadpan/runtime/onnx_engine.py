@@ -43,7 +43,7 @@ class OnnxEngine:
         self._batch_size = batch_size or (BATCH_SIZE if self.runtime.on_cpu else 4 * BATCH_SIZE)
         self._scales_by_batch = scales_by_batch
         self._model = self.runtime.session(MODEL_GRAPH)
-        self._inputs = {given.name: given.shape for given in self._model.get_inputs()}
+        self._inputs = [given.name for given in self._model.get_inputs()]
         self._encoders = {
             stream: self.runtime.session(stream)
             for stream, preparer in self.preparers.items()

@@ -36,9 +36,6 @@ class OnnxRuntime:
         self._sessions: dict[str, Any] = {}
         self._opening = threading.Lock()
 
-    def has(self, name: str) -> bool:
-        return (self.folder / f"{name}.onnx").exists()
-
     def session(self, name: str) -> Any:
         with self._opening:
             if name not in self._sessions:

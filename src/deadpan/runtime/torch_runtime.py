@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,15 +24,9 @@ _CACHED_KERNELS = 64
 
 
 class TorchRuntime:
-    def __init__(
-        self,
-        device: str | None = None,
-        batch_size: int | None = None,
-        weights: Mapping[str, Tensor] | None = None,
-    ) -> None:
-        """`weights` are trained ones, each under its network's name and a dot."""
+    def __init__(self, device: str | None = None, batch_size: int | None = None) -> None:
         self.device, self.batch_size = choose_device(device), batch_size or BATCH_SIZE
-        self.weights = dict(weights or {})
+        self.weights: dict[str, Tensor] = {}  # trained ones, under their network's name and a dot
         self._built: dict[str, Any] = {}
         self._building = threading.Lock()
         # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.

@@ -10,7 +10,7 @@ from typing import Any
 
 from deadpan.data.cells import unfetched
 from deadpan.data.columns import fold_name
-from deadpan.data.tables import output_format, write_table
+from deadpan.data.tables import Table, output_format, write_table
 from deadpan.data.tables.json_rows import JsonTable
 from deadpan.progress import note, progress
 from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, RESULT_TYPES, WARNING, Source
@@ -87,13 +87,12 @@ class _Layout:
 
     def __init__(self, sources: Sequence[Source], kind: str) -> None:
         self._sources = sources
-        # JSON goes back to JSON nested as it came.
-        nested = [s.table for s in sources if isinstance(s.table, JsonTable) and "json" in kind]
+        nested = [source.table for source in sources if _stays_nested(source.table, kind)]
         self.records = {id(table): table.records() for table in nested}
         self.renames: dict[int, dict[str, str]] = {}
         columns: dict[str, None] = {}
         for source in sources:
-            table: Any = source.table
+            table = source.table
             names = table.nested_columns if id(table) in self.records else table.columns
             own = [name for name in names if name not in RESULT_TYPES]
             free = {fold_name(name): name for name in columns if name not in own}
@@ -123,6 +122,12 @@ class _Layout:
                 name = self.renames[id(source)].get(name, name)
                 types[name] = found if str(types.get(name, found)) == str(found) else str
         return types | RESULT_TYPES
+
+
+def _stays_nested(table: Table, kind: str) -> bool:
+    """JSON holds any nesting, and Parquet holds its own."""
+    is_parquet = bool(table.nested_columns) and not isinstance(table, JsonTable)
+    return is_parquet if kind == "parquet" else bool(table.nested_columns) and "json" in kind
 
 
 def _finished(

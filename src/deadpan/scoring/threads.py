@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from deadpan.data.cells import name_of, text_of
+from deadpan.data.cells import is_missing, name_of, text_of
 from deadpan.data.prose import is_blank
 from deadpan.data.text_column import last_name
 from deadpan.errors import InputError
@@ -81,7 +81,7 @@ def _key(cell: Any) -> str | None:
     if isinstance(cell, list):  # X's references, of which one may be the post replied to
         replied = (r for r in cell if isinstance(r, dict) and r.get("type") == "replied_to")
         cell = next(replied, {}).get("id")
-    if is_blank(cell) or cell != cell or cell == "root":
+    if is_blank(cell) or is_missing(cell) or cell == "root":
         return None
     return _REDDIT_KIND.sub("", ascii(name_of(cell))[1:-1])
 

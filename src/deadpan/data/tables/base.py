@@ -28,6 +28,7 @@ class Table(ABC):
     """
 
     columns: list[str]
+    nested_columns: Collection[str] = ()  # those of `records`, in a format that can nest
 
     def __init__(self, path: Path, hints: Collection[str] = (), part: str | None = None) -> None:
         self.path, self.part = path, part
@@ -42,6 +43,10 @@ class Table(ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Row]: ...
+
+    def records(self) -> Iterator[Row]:
+        """The rows before nested fields are flattened."""
+        return iter(self)
 
     def head(self) -> list[dict[str, Any]]:
         """The cells of the first rows, which show what each column holds."""

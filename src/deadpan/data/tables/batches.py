@@ -42,7 +42,7 @@ def text_batches(table: Table, columns: Sequence[str]) -> Iterator[Batch]:
 
 
 def _parsed_by_arrow(table: Table, columns: list[str]) -> Iterator[Batch]:
-    if isinstance(table, ParquetTable):
+    if isinstance(table, ParquetTable) and set(columns) <= set(table.nested_columns):
         with pq.ParquetFile(table.path) as file:
             for batch in file.iter_batches(_ROWS, columns=columns):
                 yield {name: batch[name].cast(pa.string()).fill_null("") for name in columns}

@@ -16,6 +16,7 @@ from deadpan.media.encoding import bounded_lines, open_text
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # a noncharacter: in a one-column table, commas belong to the text
 _LONGEST_CELL = 1 << 27
+_DECLARED = re.compile(r'"?sep=(.)"?[\r\n]+')  # Excel's own first line
 _QUOTED = re.compile(r' "(?:[^"]|"")*+"')
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -34,9 +35,10 @@ class DelimitedTable(GridTable):
     def _read_layout(self, hints: Collection[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         with open_text(self.path, newline="") as file:
-            self.encoding = file.encoding
+            self.encoding, declared = file.encoding, _DECLARED.fullmatch(file.readline(16))
         suffix = inner_suffix(self.path)
-        order = "\t,;|" if suffix == ".tsv" else _DELIMITERS
+        self._declared = declared and declared[1]
+        order = self._declared or ("\t,;|" if suffix == ".tsv" else _DELIMITERS)
         heads = {delimiter: self._head(delimiter) for delimiter in order}
         headers = {
             mark: found
@@ -85,6 +87,9 @@ class DelimitedTable(GridTable):
     def _records(self) -> Iterator[Record]:
         with open_text(self.path, "", self.encoding) as file:
             lines = _Lines(bounded_lines(file, self.name))
+            if self._declared:
+                next(lines)
+                yield [], None  # a blank row, so that the numbers stay an editor's
             quoting: Any = csv.QUOTE_NONE if self._literal else csv.QUOTE_MINIMAL
             options = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
             reader = csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]

@@ -37,15 +37,15 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"user": {"name": 1}}` becomes `{"user.name": 1}`. Lists stay as they are."""
     cells: dict[str, Any] = {}
     for key, cell in record.items():
-        if isinstance(cell, dict) and cell and (prefix or not _is_a_role(key, cell)):
+        if isinstance(cell, dict) and cell and (prefix or not is_a_role(key, cell)):
             cells |= flatten(cell, f"{prefix}{key}.")
         else:
             cells[prefix + key] = cell
     return cells
 
 
-def _is_a_role(key: str, cell: dict[str, Any]) -> bool:
-    return fold_name(key) in _KEPT_WHOLE and bool(cell.keys() & {"bytes", "path", "array", "text"})
+def is_a_role(key: str, fields: Collection[str]) -> bool:
+    return fold_name(key) in _KEPT_WHOLE and bool({"bytes", "path", "array", "text"} & set(fields))
 
 
 def descend(path: str, key: str) -> str | None:

@@ -29,18 +29,18 @@ class JsonTable(Table):
             self._choose(hints)
         # Any object may bring a new key, so the columns are known only after a whole pass.
         keys: dict[str, Any] = {}
-        self.nested_columns: dict[str, Any] = {}  # as they were before flattening
+        nested: dict[str, Any] = {}
         self._count, first_fault = 0, None
         for number, record, fault in self.records():
             keys.update(dict.fromkeys(flatten(record)))
-            self.nested_columns.update(dict.fromkeys(record))
+            nested.update(dict.fromkeys(record))
             self._count += 1
             first_fault = first_fault or (fault and f"{self.name}, row {number}: {fault}")
         if not keys and self.part:
             raise InputError(f"{self.name} has no records at {self.part!r}; check `records`")
         if not keys:
             raise InputError(first_fault or f"{self.name} is empty; give one object for each row")
-        self.columns = list(keys)
+        self.columns, self.nested_columns = list(keys), list(nested)
 
     def _choose(self, hints: Collection[str]) -> None:
         with self._open() as file:

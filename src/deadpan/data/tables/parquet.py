@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from deadpan.data.tables.base import Row, Table, cell_text
+from deadpan.data.tables.json_records import is_a_role
 from deadpan.errors import InputError
+
+_Path = tuple[str, ...]
 
 _ROWS_READ = 128  # few, because a cell may hold a picture
 _ROWS_WRITTEN = 4096
@@ -29,12 +33,21 @@ class ParquetTable(Table):
         with self._open() as file:
             self.types = {field.name: field.type for field in file.schema_arrow}
             self._count: int = file.metadata.num_rows
-        self.columns = list(self.types)
+        self._paths = {".".join(path): path for path in _leaves(self.types)}
+        self.columns, self.nested_columns = list(self._paths), list(self.types)
 
     def count(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Row]:
+        if self.columns == self.nested_columns:
+            return self.records()
+        return (
+            Row(number, {name: reduce(_field, path, cells) for name, path in self._paths.items()})
+            for number, cells, _ in self.records()
+        )
+
+    def records(self) -> Iterator[Row]:
         with self._open() as file:
             plain = pa.schema([f.with_type(_stand_in(f.type)) for f in file.schema_arrow])
             batches = file.iter_batches(_ROWS_READ, use_threads=False)
@@ -54,8 +67,24 @@ class ParquetTable(Table):
             ) from None
 
 
+def _leaves(types: Mapping[str, pa.DataType], above: _Path = ()) -> Iterator[_Path]:
+    """The way to each field that is no struct, as `flatten` finds them in JSON."""
+    for name, kind in types.items():
+        fields = {field.name: field.type for field in kind} if pa.types.is_struct(kind) else {}
+        if fields and (above or not is_a_role(name, fields)):
+            yield from _leaves(fields, (*above, name))
+        else:
+            yield (*above, name)
+
+
+def _field(struct: Any, name: str) -> Any:
+    return struct and struct[name]
+
+
 def _stand_in(kind: pa.DataType) -> pa.DataType:
     """Python's times end at microseconds, so finer ones pass through as text or as numbers."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_stand_in(field.type)) for field in kind])
     if getattr(kind, "unit", None) != "ns":
         return kind
     return pa.string() if pa.types.is_timestamp(kind) else pa.int64()

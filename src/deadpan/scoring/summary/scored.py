@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from deadpan.data.cells import name_of, parse_label
 from deadpan.data.columns import INPUT_ROLES, find_roles, named_column
+from deadpan.data.prose import is_blank
 from deadpan.data.tables import Table, open_table
 from deadpan.data.tables.batches import Batch, text_batches
 from deadpan.errors import InputError
@@ -131,17 +132,8 @@ class Scored:
         for rows in self.batches():
             low = min(low, np.nanmin(rows.sentiments, initial=0))
             high = max(high, np.nanmax(rows.sentiments, initial=0))
-        return (
-            0.0
-            if low < 0
-            else 0.5
-            if high <= 1
-            else 3.0
-            if high <= 5
-            else 6.0
-            if high <= 10
-            else 60.0
-        )
+        middles = {1: 0.5, 5: 3.0, 10: 6.0}  # by the top of the scale
+        return 0.0 if low < 0 else next((m for top, m in middles.items() if high <= top), 60.0)
 
 
 def _label_column(table: Table, chosen: Mapping[str, str]) -> str | None:
@@ -158,7 +150,7 @@ def _labels_by_place(path: PathLike, text: str | None) -> dict[int, tuple[int, s
         raise InputError(f"{path} needs the columns {ROW} and label; draw it with `sample`")
     labels = {}
     for number, cells, _ in table:
-        if str(cells["label"] if cells["label"] is not None else "").strip():
+        if not is_blank(cells["label"]):
             try:
                 drawn = cells.get(text or "")
                 known = drawn if isinstance(drawn, str) and not drawn.startswith("[") else None

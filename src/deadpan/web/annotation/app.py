@@ -62,7 +62,7 @@ def _session(request: Request, response: Response, token: str) -> Session:
     return Session(corpus, person)
 
 
-MyDesk = Annotated[Session, Depends(_session)]
+MySession = Annotated[Session, Depends(_session)]
 Number = Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]
 _routes = APIRouter()
 
@@ -81,18 +81,18 @@ def site(request: Request, token: str) -> Response:
 
 
 @_routes.get("/a/{token}/examples")
-def owners_examples(session: MyDesk) -> list[dict[str, Any]]:
+def owners_examples(session: MySession) -> list[dict[str, Any]]:
     return [views.example(session, each) for each in examples(session.corpus)]
 
 
 @_routes.get("/a/{token}/page")
-def page_of_four(session: MyDesk) -> dict[str, Any]:
+def page_of_four(session: MySession) -> dict[str, Any]:
     items = [views.question(session, item) for item in session.next_items()]
     return {"round": session.round, "items": items, "progress": views.progress(session)}
 
 
 @_routes.put("/a/{token}/items/{number}/answer")
-def answer(session: MyDesk, number: Number, given: NewAnswer) -> dict[str, Any]:
+def answer(session: MySession, number: Number, given: NewAnswer) -> dict[str, Any]:
     if given.round not in (None, session.round):
         raise HTTPException(409, f"round {session.round} has begun, so that answer was not saved")
     session.answer(number, given.answer)
@@ -100,19 +100,19 @@ def answer(session: MyDesk, number: Number, given: NewAnswer) -> dict[str, Any]:
 
 
 @_routes.post("/a/{token}/undo")
-def undo(session: MyDesk) -> dict[str, Any]:
+def undo(session: MySession) -> dict[str, Any]:
     item = session.undo()
     return {"item": item and views.question(session, item), "progress": views.progress(session)}
 
 
 @_routes.put("/a/{token}/items/{number}/words")
-def correct(session: MyDesk, number: Number, words: Words) -> dict[str, Any]:
+def correct(session: MySession, number: Number, words: Words) -> dict[str, Any]:
     return views.question(session, session.correct(number, words.text, words.speaker))
 
 
 @_routes.get("/a/{token}/items/{number}/media/{field}")
 def medium(
-    session: MyDesk, number: Number, field: Literal["image", "audio", "video", "context_clip"]
+    session: MySession, number: Number, field: Literal["image", "audio", "video", "context_clip"]
 ) -> Response:
     """A request names an item, never a file. Range requests are answered, so players can seek."""
     try:
@@ -125,7 +125,7 @@ def medium(
 
 @_routes.get("/a/{token}/disagreements")
 def disagreements(
-    session: MyDesk, offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0
+    session: MySession, offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0
 ) -> dict[str, Any]:
     if session.person.role != Role.MODERATOR:
         raise HTTPException(403, "only a moderator's link shows the disagreements")
