@@ -114,6 +114,8 @@ class Config(Settings):
     language: Literal["en"] | None = None  # warn on text that plainly is in another
     transcriber: str | None = None  # the Whisper model that supplies absent text
     passages: PassageConfig | None = added(None)  # None cuts a long text at the encoder's window
+    # Read the words in a picture. Beside a caption, this is their share of the verdict's odds.
+    picture_text: float | None = added(None, gt=0, lt=1)
     start_from: str | None = added(None)  # a detector whose whole network this one begins as
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -126,6 +128,9 @@ class Config(Settings):
             raise ValueError("name at least one modality, and each only once")
         if self.passages and "text" not in (self.modalities or ["text"]):
             raise ValueError("passages are parts of the text; add text to the modalities")
+        streams = self.modalities or ["text"]
+        if self.picture_text and ("text" not in streams or "image" in streams):
+            raise ValueError("picture_text is for a detector of text that is not given the pixels")
         return self
 
     @property
@@ -139,7 +144,9 @@ class Config(Settings):
         """What fills in a sample before it is encoded, in order, each with its network."""
         whisper = EncoderConfig(kind="speech", name=self.transcriber) if self.transcriber else None
         verdict = next((e for e in self.streams.values() if e.kind == "verdict"), None)
-        listed = {"tags": self.tagger, "transcript": whisper, "verdict": verdict}
+        ocr = EncoderConfig(kind="ocr") if self.picture_text else None
+        listed = {"tags": self.tagger, "picture_text": ocr}
+        listed |= {"transcript": whisper, "verdict": verdict}
         return {name: settings for name, settings in listed.items() if settings}
 
     @property

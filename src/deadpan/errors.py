@@ -13,7 +13,9 @@ from importlib.util import find_spec
 # For each optional module: the extra of deadpan that brings it, and that of deadpan-slim.
 # An empty one is the core; None means that the slim package does not offer it.
 _EXTRAS: dict[str, tuple[str, str | None]] = {
-    "PIL": ("", "pictures"),
+    "pyarrow": ("", "arrow"),
+    **dict.fromkeys(("PIL", "pillow_heif"), ("", "pictures")),
+    **dict.fromkeys(("rapidocr", "cv2"), ("ocr", "ocr")),
     **dict.fromkeys(("av", "soxr", "pysubs2"), ("", "speech")),
     **dict.fromkeys(("torch", "transformers", "accelerate"), ("", None)),
     **dict.fromkeys(("sklearn", "scipy", "librosa"), ("", None)),

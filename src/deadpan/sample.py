@@ -47,6 +47,7 @@ class Sample:
         extra: A table's other columns.
         derived: What enrichers made, by their names.
         masked: Modalities that nothing may supply from another part; see `without`.
+        picture_text: The words in the picture, if you have them. Otherwise they are read.
 
     Raises:
         InputError: The text, the label or a turn is of the wrong kind.
@@ -65,6 +66,7 @@ class Sample:
     extra: Mapping[str, Any] = field(hash=False)
     derived: Mapping[str, Any] = field(compare=False, repr=False)
     masked: frozenset[str] = field(repr=False)
+    picture_text: str | None = field(repr=False)
 
     def __init__(
         self,
@@ -81,6 +83,7 @@ class Sample:
         extra: Mapping[str, Any] | None = None,
         derived: Mapping[str, Any] | None = None,
         masked: Iterable[str] = (),
+        picture_text: str | None = None,
     ) -> None:
         if text is not None and not isinstance(text, str):
             raise InputError(f"text must be a string, not {type(text).__name__}")
@@ -101,6 +104,7 @@ class Sample:
             extra=extra or {},
             derived=derived or {},
             masked=frozenset(masked),
+            picture_text=picture_text,
         )
 
     def has(self, modality: str) -> bool:
@@ -155,6 +159,7 @@ class Prediction:
         transcript: What was heard, when no text was given.
         warnings: Reasons to doubt the verdict.
         passage: The part of a long text that decided.
+        picture_text: The words that were read in the picture.
         log_odds: Those of `probability`; they still differ where it rounds to 0 or 1.
     """
 
@@ -166,6 +171,7 @@ class Prediction:
     transcript: str | None = None
     warnings: tuple[str, ...] = ()
     passage: str | None = None
+    picture_text: str | None = None
     log_odds: float = field(default=math.nan, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:

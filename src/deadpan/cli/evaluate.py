@@ -27,6 +27,7 @@ def command(
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
+    no_ocr: options.NoOcr = False,
     json: options.Json = False,
 ) -> None:
     """Measure a detector on labelled data, with 95% intervals."""
@@ -38,7 +39,9 @@ def command(
     if report:
         require("matplotlib")
         refuse_overwrite(report, [data])
-    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    detectors = Detectors(
+        model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
+    )
     result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
     if report:
         from deadpan.evaluation.report import write_report

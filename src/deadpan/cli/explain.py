@@ -37,6 +37,7 @@ def command(
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
+    no_ocr: options.NoOcr = False,
     json: options.Json = False,
 ) -> None:
     """Show what drove the verdict on one post or one line of dialogue."""
@@ -48,7 +49,9 @@ def command(
         refuse_overwrite(output, filter(None, (image, audio, video)))
         if output.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{output}: -o writes a page; end its name in .html, or use --json")
-    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    detectors = Detectors(
+        model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
+    )
     explanation = detectors.pick(sample).explain(sample)
     for message in explanation.prediction.warnings:
         warn(message)
@@ -88,6 +91,11 @@ def print_explanation(explanation: Explanation) -> None:
     )
     ranked.reverse()
     show("Words away from it", ((w.text, w.weight) for w in ranked[:_WORDS_LISTED] if w.weight < 0))
+    if explanation.picture_words:
+        console.print("\nWords in the picture", style="bold")
+        console.print(Text(" ").join(paint(w.text, w.weight) for w in explanation.picture_words))
+        heaviest = sorted(explanation.picture_words, key=lambda word: -abs(word.weight))
+        show("The heaviest of them", ((w.text, w.weight) for w in heaviest[:_WORDS_LISTED]))
     show("Tags", ((tag.text, tag.weight) for tag in explanation.tags))
     if explanation.regions:
         console.print("\nRegions of the picture", style="bold")

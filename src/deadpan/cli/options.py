@@ -32,8 +32,8 @@ Model = Annotated[
     str | None,
     Option(
         "--model",
-        help="post, dialogue, a folder or a hub id. Default: dialogue for sound or video, "
-        "else post.",
+        help="post, post-large, dialogue, a folder or a hub id. Default: dialogue for sound or "
+        "video, else post.",
     ),
 ]
 Device = Annotated[
@@ -48,6 +48,7 @@ Threshold = Annotated[
 BaseRate = Annotated[
     float | None, Option(help="The share of sarcasm that you expect, such as 0.05.")
 ]
+NoOcr = Annotated[bool, Option("--no-ocr", help="Leave the words in pictures unread.")]
 
 Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The post or the line.")]
 Image = Annotated[Path | None, Option(help="A picture.")]

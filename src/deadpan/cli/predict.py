@@ -15,13 +15,16 @@ def command(
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
+    no_ocr: options.NoOcr = False,
     json: options.Json = False,
 ) -> None:
     """Judge one post or one line of dialogue."""
     from deadpan.detector.auto import Detectors
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
-    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    detectors = Detectors(
+        model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
+    )
     prediction = detectors.pick(sample).predict(sample)
     if json:
         print_json(prediction.to_dict())
@@ -37,6 +40,8 @@ def print_verdict(prediction: Prediction) -> None:
     )
     if prediction.tags:
         print(f"picture seen as: {printable(' '.join(prediction.tags))}")
+    if prediction.picture_text:
+        print(f"words in the picture: {printable(prediction.picture_text)}")
     if prediction.passage:
         print(f"most sarcastic passage: {printable(prediction.passage)}")
     if prediction.transcript is not None:

@@ -16,6 +16,7 @@ from deadpan.cli.options import (
     Columns,
     Device,
     Model,
+    NoOcr,
     Records,
     Sheet,
     Threshold,
@@ -53,6 +54,7 @@ def command(
     threshold: Threshold = None,
     base_rate: BaseRate = None,
     device: Device = None,
+    no_ocr: NoOcr = False,
     spreadsheet_safe: Annotated[
         bool,
         typer.Option(
@@ -95,7 +97,9 @@ def command(
             sources = [_piped(tables[0], columns, stack)]
         else:
             sources = open_sources(tables, columns, output)
-        scorer = Scorer.resolve(model, threshold=threshold, base_rate=base_rate, device=device)
+        scorer = Scorer.resolve(
+            model, threshold=threshold, base_rate=base_rate, device=device, ocr=not no_ocr
+        )
         threads = stack.enter_context(closing(Threads(sources, columns))) if thread else None
         if table:
             output = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scored.jsonl")

@@ -23,6 +23,7 @@ def command(
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
+    no_ocr: options.NoOcr = False,
 ) -> None:
     """Serve verdicts and explanations over HTTP, with a page at /."""
     require("fastapi", "uvicorn", "prometheus_client", "python_multipart")
@@ -37,6 +38,8 @@ def command(
             "set DEADPAN_API_KEY or give --api-key"
         )
     note("Loading the detector")
-    detectors = Detectors(model, device=device, threshold=threshold, base_rate=base_rate)
+    detectors = Detectors(
+        model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
+    )
     app = create_app(detectors, api_key=api_key, queue=queue)
     run_server(app, host, port, lambda address: print(f"Serving on {address}", flush=True))

@@ -18,7 +18,19 @@ from deadpan.limits import TEXT_CHARACTERS
 from deadpan.sample import Sample
 
 _MEDIA_SUFFIXES = {
-    "image": (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif"),
+    "image": (
+        ".jpg",
+        ".jpeg",
+        ".png",
+        ".webp",
+        ".gif",
+        ".bmp",
+        ".tif",
+        ".tiff",
+        ".avif",
+        ".heic",
+        ".heif",
+    ),
     "audio": (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus"),
     "video": (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v"),
 }

@@ -14,6 +14,7 @@ def fingerprint(samples: Iterable[Sample], media: Collection[str] = ()) -> str:
     for sample in samples:
         parts: list[object] = [sample.text, sample.tags, sample.speaker, sample.context]
         parts += [sample.label, sample.group, sample.modalities]
+        parts += [sample.picture_text] if sample.picture_text else []
         for name in sorted(media):
             try:
                 parts.append(sample.has(name) and content_hash(getattr(sample, name)))

@@ -68,6 +68,7 @@ class Detector:
             exported=manifest.runtime == "onnx",
             bundled=folder is not None and folder.parent == storage.BUNDLED_FOLDER,
             tag_words=manifest.tag_words,
+            ocr=self.source.ocr,
         )
         self.pipeline = Pipeline(manifest, engine, Enrichment.of(manifest.config, host), offline)
 
@@ -82,11 +83,12 @@ class Detector:
         revision: str | None = None,
         local_files_only: bool = False,
         batch_size: int | None = None,
+        ocr: bool = True,
     ) -> Detector:
         """Load a detector.
 
         Args:
-            name: "post", "dialogue", a folder or a hub id.
+            name: "post", "post-large", "dialogue", a folder or a hub id.
             device: "cpu", "cuda", "cuda:1" or "mps", for every network that it runs. By default an
                 int8 export takes the CPU and any other the best device present.
             threshold: The probability from which a verdict is sarcastic. Default: its own.
@@ -94,13 +96,14 @@ class Detector:
             revision: The branch, tag or commit of a hub id.
             local_files_only: Never use the network, now or for an encoder that is needed later.
             batch_size: The most samples that a network takes at once.
+            ocr: If false, the words in pictures are left unread.
 
         Raises:
             InputError: There is no such detector or device, or a value is out of range.
             DeadpanError: A download failed, or a library that it needs is not installed.
         """
         where = name if isinstance(name, str) else Path(name)
-        source = Source(where, revision, device, local_files_only, batch_size)
+        source = Source(where, revision, device, local_files_only, batch_size, ocr=ocr)
         return cls._open(source, threshold=threshold, base_rate=base_rate)
 
     @classmethod
@@ -160,7 +163,7 @@ class Detector:
     def fingerprint(self) -> str:
         """Equal only for detectors that give the same verdicts."""
         settings = [self.manifest.model_dump(), self.calibration.model_dump(), self.threshold]
-        return digest([settings, self.engine.fingerprint])
+        return digest([settings, self.engine.fingerprint, *["no ocr"] * (not self.source.ocr)])
 
     def pick(self, sample: Sample) -> Detector:
         """Itself, whatever the sample; see `Predictor`."""

@@ -21,6 +21,7 @@ class Source:
     local_files_only: bool = False
     batch_size: int | None = None
     original: bool = False  # the torch detector that an export holds a copy of
+    ocr: bool = True
 
     def __post_init__(self) -> None:
         if self.batch_size is not None and self.batch_size < 1:

@@ -1,13 +1,58 @@
-"""Reads a long text as passages, and pools their log-odds."""
+"""Reads a long text, and the words in a picture, as passages, and pools their log-odds."""
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from deadpan.config import PassageConfig
+from deadpan.config import Config, PassageConfig
+from deadpan.sample import Sample
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)])\s+|\n\s*\n")
+
+_FEWEST_WORDS_APART = 4  # beside a caption, fewer are a sign or a logo, and only its context
+
+
+class Part(NamedTuple):
+    """What the model is given in one go. The shares of a sample's parts add up to 1."""
+
+    sample: Sample
+    share: float = 1
+    passage: str | None = None  # its words, where they are cut from a longer text
+
+
+def parts_of(sample: Sample, config: Config, fits: Callable[[str], bool]) -> list[Part]:
+    parts = []
+    for whole, share, in_picture in _texts(sample, config.picture_text):
+        text = whole.text or ""
+        passages = split_text(text, config.passages, fits) if config.passages and text else [text]
+        for passage in passages:
+            # A meme's capitals are its typeface, and no raised voice.
+            read = _calmed(passage) if in_picture else passage
+            cut = len(passages) > 1
+            part = whole.replace(text=read) if cut or in_picture else whole
+            parts.append(Part(part, share / len(passages), passage if cut else None))
+    return parts
+
+
+def _texts(sample: Sample, share: float | None) -> list[tuple[Sample, float, bool]]:
+    """A caption answers its picture's words as a reply does, and those are judged too.
+
+    Their own verdict has no tags, which would only say that the picture is a screenshot.
+    """
+    if not share or not (words := (sample.picture_text or "").strip()):
+        return [(sample, 1, False)]
+    if not sample.has("text"):
+        return [(Sample(words, context=sample.context), 1, True)]
+    caption = sample.replace(context=(*sample.context, _calmed(words)))
+    if len(words.split()) < _FEWEST_WORDS_APART:
+        return [(caption, 1, False)]
+    return [(caption, 1 - share, False), (Sample(words), share, True)]
+
+
+def _calmed(words: str) -> str:
+    return words.capitalize() if words.isupper() else words
 
 
 def split_text(text: str, config: PassageConfig, fits: Callable[[str], bool]) -> list[str]:
@@ -41,9 +86,10 @@ def _halved(text: str, fits: Callable[[str], bool]) -> list[str]:
     return [part for half in halves for part in _halved(half, fits)]
 
 
-def pool_margins(margins: np.ndarray, sharpness: float) -> float:
+def pool_margins(margins: np.ndarray, sharpness: float, shares: np.ndarray | None = None) -> float:
     """The log of the mean of the odds, each raised to `sharpness`.
 
     One sarcastic passage lifts it, as it would the maximum; more plain ones do not.
     """
-    return float(np.logaddexp.reduce(sharpness * margins) - np.log(len(margins))) / sharpness
+    weights = np.log(1 / len(margins) if shares is None else shares)
+    return float(np.logaddexp.reduce(sharpness * margins + weights)) / sharpness

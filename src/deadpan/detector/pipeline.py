@@ -13,7 +13,7 @@ from deadpan.data.columns import MEDIA
 from deadpan.detector.calibration import sigmoid
 from deadpan.detector.chunks import chunked
 from deadpan.detector.language import has_no_words, plainly_not_english
-from deadpan.detector.passages import pool_margins, split_text
+from deadpan.detector.passages import Part, parts_of, pool_margins
 from deadpan.detector.storage import Manifest
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import TRUNCATED, Item
@@ -29,11 +29,11 @@ _REPORTED = {each.name for each in fields(Prediction)}
 
 @dataclass
 class Job:
-    """One distinct input on its way through. A long text has an item for each passage."""
+    """One distinct input on its way through. It has an item for each of its parts."""
 
     sample: Sample
     error: InputError | None = None
-    passages: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
     margin: float = 0.0
     passage: str | None = None  # the one that decided
@@ -107,14 +107,9 @@ class Pipeline:
         return jobs
 
     def _fill(self, jobs: list[Job], cache: bool) -> None:
-        parts = []
         for job in jobs:
-            if self.config.passages and job.sample.text:
-                fits = self.engine.preparers["text"].fits
-                job.passages = split_text(job.sample.text, self.config.passages, fits)
-            whole = len(job.passages) < 2
-            samples = [job.sample] if whole else [job.sample.replace(text=p) for p in job.passages]
-            parts += [(job, sample) for sample in samples]
+            job.parts = parts_of(job.sample, self.config, self._fits)
+        parts = [(job, part.sample) for job in jobs for part in job.parts]
         items = self._inputs.items([sample for _, sample in parts], cache)
         for (job, _), item in zip(parts, items, strict=True):
             if isinstance(item, InputError):
@@ -123,6 +118,9 @@ class Pipeline:
                 job.error = self._nothing_usable(job.sample)
             else:
                 job.items.append(item)
+
+    def _fits(self, text: str) -> bool:
+        return self.engine.preparers["text"].fits(text)
 
     def _judge(self, jobs: list[Job], means: bool) -> list[Job]:
         ready = list({id(job): job for job in jobs if not job.error}.values())
@@ -139,9 +137,11 @@ class Pipeline:
             own, start = results[start : start + len(job.items)], start + len(job.items)
             best = int(own[:, 0].argmax())
             job.margin, job.mean = float(own[best, 0]), own[best, 1:]
-            if len(own) > 1 and self.config.passages:
-                job.margin = pool_margins(own[:, 0], self.config.passages.sharpness)
-                job.passage = job.passages[best]
+            if len(own) > 1:
+                sharpness = self.config.passages.sharpness if self.config.passages else 1
+                shares = np.array([part.share for part in job.parts])
+                job.margin = pool_margins(own[:, 0], sharpness, shares)
+                job.passage = job.parts[best].passage
             if not np.isfinite(job.margin):
                 job.error = InputError("the model gave no number for this input; check its media")
         return jobs
@@ -166,13 +166,17 @@ class Pipeline:
         if sample.tags and "tags" in self._accepted and "tags" not in used:
             warnings.append("this detector knows none of these tags; they were ignored")
         for enricher in self.enrichment.enrichers:
+            warnings += enricher.doubts(sample)
             if enricher.stands_in_as and enricher.name in sample.derived:
                 used = used - {enricher.stands_in_as} | {enricher.reads}
+        words = sample.picture_text if self.config.picture_text else None
+        if words:
+            used = {name for name in used if sample.has(name)} | {"image"}
         if truncated := job.truncated:
             warnings.append("the text is longer than the encoder's window; its end was not read")
         if has_no_words(sample.text or ""):
             warnings.append("the text is only a link, a handle or a placeholder")
-        if self.config.language == "en" and plainly_not_english(sample.text or ""):
+        if self.config.language == "en" and plainly_not_english(sample.text or words or ""):
             warnings.append("the text does not look like English, which this detector is for")
         probability = float(sigmoid(np.array(log_odds)))
         return Prediction(
@@ -190,4 +194,5 @@ class Pipeline:
 def _identity(sample: Sample) -> Hashable:
     """Media count by their object here; equal content is found by whatever reads it."""
     media = (id(getattr(sample, name)) for name in MEDIA)
-    return (sample.text, sample.tags, sample.speaker, sample.context, sample.masked, *media)
+    words = (sample.text, sample.tags, sample.picture_text, sample.speaker, sample.context)
+    return (*words, sample.masked, *media)

@@ -47,6 +47,9 @@ class Runtime(Protocol):
     def whisper(self, name: str) -> Any:
         """The Whisper model `name`, which decodes a window of sound."""
 
+    def ocr(self) -> Any:
+        """The networks that find and read the lines of text in a picture."""
+
 
 class Preparer(ABC):
     """Turns the part of a Sample that `stream` reads into arrays. Called from one thread."""

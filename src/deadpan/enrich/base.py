@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,7 +12,10 @@ from typing import Any, ClassVar
 from deadpan.config import EncoderConfig
 from deadpan.encoders.base import Arrays, Blueprint, Runtime
 from deadpan.errors import InputError
+from deadpan.runtime.onnx_runtime import core_count
 from deadpan.sample import Sample
+
+_MOST_PICTURES_AT_ONCE = 4  # each may be held at full size
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Host:
     exported: bool = False
     bundled: bool = False
     tag_words: Sequence[str] = field(default_factory=list)
+    ocr: bool = True
 
 
 class Enricher(ABC):
@@ -56,6 +61,10 @@ class Enricher(ABC):
     def signature(self) -> str:
         """Equal only for enrichers that derive equal arrays."""
 
+    def doubts(self, sample: Sample) -> list[str]:
+        """Warnings about what it left undone in an enriched `sample`."""
+        return []
+
     def store(self, folder: Path) -> None:  # noqa: B027
         """Write what it needs beside the weights into a detector's folder."""
 
@@ -64,3 +73,18 @@ class Enricher(ABC):
     ) -> list[tuple[Blueprint, list[Arrays]]]:
         """Write what an export needs, and give its networks with their input for `samples`."""
         return []
+
+
+def on_each_picture(
+    work: Callable[[Sample], Arrays], samples: Sequence[Sample]
+) -> list[Arrays | InputError]:
+    """`work` on several cores. A bad picture gives its error, and the rest go on."""
+
+    def attempt(sample: Sample) -> Arrays | InputError:
+        try:
+            return work(sample)
+        except InputError as error:
+            return error
+
+    with ThreadPoolExecutor(min(core_count(), _MOST_PICTURES_AT_ONCE), "deadpan-picture") as pool:
+        return list(pool.map(attempt, samples))

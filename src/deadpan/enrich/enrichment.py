@@ -14,6 +14,7 @@ from deadpan.sample import Sample
 # By their name in `Config.enrichers`; imported on use.
 ENRICHERS = {
     "tags": "deadpan.enrich.tags:Tags",
+    "picture_text": "deadpan.enrich.picture_text:PictureText",
     "transcript": "deadpan.enrich.transcript:Transcript",
     "verdict": "deadpan.enrich.verdict:Verdict",
 }

@@ -1,7 +1,6 @@
 """A picture's tags, for a model that sees pictures through words."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,13 @@ import numpy as np
 
 from deadpan.encoders.base import Arrays, Blueprint, digest
 from deadpan.encoders.vision.image import ImagePreparer
-from deadpan.enrich.base import Enricher
+from deadpan.enrich.base import Enricher, on_each_picture
 from deadpan.errors import InputError
 from deadpan.media.source import content_hash
-from deadpan.runtime.onnx_runtime import core_count
 from deadpan.sample import Sample
 
 TAGGER = "tagger"  # its name among the weights, and that of its graph
 TAGS_PER_PICTURE = 5
-_MOST_DECODERS = 4  # each may hold a picture at full size
 
 
 class Tags(Enricher):
@@ -30,16 +27,7 @@ class Tags(Enricher):
         return content_hash(sample.image)
 
     def derive(self, samples: Sequence[Sample]) -> list[Arrays | InputError]:
-        preparer = self._preparer
-
-        def decode(sample: Sample) -> Arrays | InputError:
-            try:
-                return preparer.prepare(sample)
-            except InputError as error:
-                return error
-
-        with ThreadPoolExecutor(min(core_count(), _MOST_DECODERS), "deadpan-picture") as decoders:
-            pictures = list(decoders.map(decode, samples))
+        pictures = on_each_picture(self._preparer.prepare, samples)
         good = [picture for picture in pictures if not isinstance(picture, InputError)]
         scores = iter(self.host.runtime.run(self._blueprint, good) if good else ())
         return [

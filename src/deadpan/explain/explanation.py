@@ -22,6 +22,7 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
         base_rate=detector.base_rate,
         shares=modality_shares(probe, detector.threshold),
         words=weigh_words(probe) if probe.reads("text") else (),
+        picture_words=weigh_words(probe, "picture_text") if probe.reads("picture_text") else (),
         tags=occlusion.weigh_tags(probe) if probe.reads("tags") else (),
         context=occlusion.weigh_turns(probe) if probe.reads("context") else (),
         regions=occlusion.weigh_regions(probe) if probe.reads("image") else (),

@@ -22,8 +22,12 @@ class Probe:
         # What was heard and seen is held as given, so that no variant derives it again.
         if prediction.transcript is not None:
             sample = sample.replace(text=prediction.transcript)
-        if prediction.tags:
-            sample = sample.replace(tags=prediction.tags, image=None)
+        words = prediction.picture_text or sample.picture_text
+        # The parts through which the model sees the picture.
+        self._picture = ["tags"] * bool(prediction.tags) + ["picture_text"] * bool(words)
+        if self._picture and "image" in prediction.modalities:
+            tags = prediction.tags or sample.tags
+            sample = sample.replace(tags=tags, picture_text=words, image=None)
         self.sample = sample
 
     def judge(self, sample: Sample) -> Prediction:
@@ -33,13 +37,15 @@ class Probe:
         return result
 
     def reads(self, modality: str) -> bool:
-        """Whether the model itself is given `modality`. A tagged picture reaches it as tags."""
-        return modality in map(self._as_given, self.prediction.modalities)
+        """Whether the model itself is given `modality`. A picture may reach it as words."""
+        return any(modality in self._as_given(name) for name in self.prediction.modalities)
 
     def with_only(self, coalitions: Iterable[Collection[str]]) -> np.ndarray:
         """The score from each set of the prediction's modalities, with the others absent."""
         used = self.prediction.modalities
-        absent = ([self._as_given(name) for name in used if name not in c] for c in coalitions)
+        absent = (
+            [p for name in used if name not in c for p in self._as_given(name)] for c in coalitions
+        )
         return self._score([self.sample.without(*names) for names in absent])
 
     def with_each(self, modality: str, values: Iterable[Any]) -> np.ndarray:
@@ -47,8 +53,8 @@ class Probe:
         variants = (self.sample.replace(**{modality: value}) for value in values)
         return self._score([v if v.has(modality) else v.without(modality) for v in variants])
 
-    def _as_given(self, modality: str) -> str:
-        return "tags" if modality == "image" and self.prediction.tags else modality
+    def _as_given(self, modality: str) -> list[str]:
+        return self._picture if modality == "image" and self._picture else [modality]
 
     def _score(self, samples: list[Sample]) -> np.ndarray:
         """With nothing at all to judge, the best guess is the base rate."""

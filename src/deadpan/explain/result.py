@@ -62,10 +62,11 @@ class Explanation:
     regions: tuple[Region, ...] = ()
     sound: tuple[Span, ...] = ()
     context: tuple[WeightedTurn, ...] = ()
+    picture_words: tuple[Word, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The prediction's JSON form with the weights added; its `tags` become weighted ones."""
-        lists = ("shares", "words", "tags", "regions", "sound", "context")
+        lists = ("shares", "words", "tags", "regions", "sound", "context", "picture_words")
         weights = {name: [asdict(part) for part in getattr(self, name)] for name in lists}
         return self.prediction.to_dict() | {"base_rate": self.base_rate} | weights
 
@@ -75,6 +76,13 @@ class Explanation:
 
     @cached_property
     def _largest(self) -> float:
-        parts: Any = (*self.words, *self.tags, *self.regions, *self.sound, *self.context)
+        parts: Any = (
+            *self.words,
+            *self.picture_words,
+            *self.tags,
+            *self.regions,
+            *self.sound,
+            *self.context,
+        )
         # The floor keeps a set of negligible weights from being painted as strong ones.
         return max([0.25, *(abs(part.weight) for part in parts)])

@@ -17,19 +17,19 @@ _SHORTEST_PASSAGE = 8
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*$")
 
 
-def weigh_words(probe: Probe) -> tuple[Word, ...]:
-    """Words are what the user put between spaces.
+def weigh_words(probe: Probe, part: str = "text") -> tuple[Word, ...]:
+    """Words are what stands between spaces, in the text or in `picture_text`.
 
     Those past the encoder's window, or outside the passage that decided, weigh 0.
     """
-    text, deciding = probe.sample.text or "", probe.prediction.passage
+    text, deciding = getattr(probe.sample, part) or "", probe.prediction.passage
     words, weights = text.split(), []
     first, read = 0, words[: _count_read(probe, words)]
-    if deciding is not None:
+    if deciding is not None and deciding in text:
         first, read = len(f"{text[: text.index(deciding)]}.".split()) - 1, deciding.split()
     passages = split_passages(read, ceil(len(read) ** 2 / WORD_BUDGET))
     texts = [text for passage in passages for text in _whole_then_without_each(passage)]
-    scores = iter(probe.with_each("text", texts).tolist())
+    scores = iter(probe.with_each(part, texts).tolist())
     for passage in passages:
         whole = next(scores)
         # A word moves a passage more than it moves the text, about in the ratio of their lengths.

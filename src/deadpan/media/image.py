@@ -14,6 +14,7 @@ from deadpan.sample import ImageSource
 
 # Pillow knows many more, some of which run other programs (EPS starts Ghostscript).
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -67,8 +68,13 @@ def _read_header(file: BinaryIO, name: str) -> Image.Image:
             if reader and accepts and accepts(prefix) is True:
                 file.seek(0)
                 return reader(file, "")
+    if prefix[4:8] == b"ftyp" and prefix[8:12] in _HEIF_BRANDS:
+        from pillow_heif import HeifImageFile
+
+        file.seek(0)
+        return HeifImageFile(file)
     cause = "is not a picture that can be read" if prefix else "is empty"
-    raise InputError(f"{name} {cause}; give a JPEG, PNG, WebP or GIF")
+    raise InputError(f"{name} {cause}; give a JPEG, PNG, WebP, GIF, HEIC or AVIF")
 
 
 def _from_array(source: Any) -> Image.Image:

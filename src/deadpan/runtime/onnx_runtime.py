@@ -14,6 +14,7 @@ import numpy as np
 
 from deadpan.encoders.base import Arrays, Blueprint, pad
 from deadpan.errors import InputError, require
+from deadpan.runtime.ocr import Ocr
 
 if TYPE_CHECKING:
     from deadpan.runtime.torch_runtime import TorchRuntime
@@ -78,6 +79,9 @@ class OnnxRuntime:
     def whisper(self, name: str) -> Whisper:
         return self._torch.whisper(name)
 
+    def ocr(self) -> Ocr:
+        return open_ocr(self._device)
+
     @cached_property
     def _torch(self) -> TorchRuntime:
         require("torch", "transformers")
@@ -92,12 +96,22 @@ def _workers(process: int, count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "deadpan-onnx")
 
 
-def choose_providers(device: str | None) -> list[Any]:
+@cache
+def open_ocr(device: str | None) -> Ocr:
+    """It always runs in onnxruntime, so on a GPU only where that offers CUDA."""
+    kind, _, index = (device or "").partition(":")
+    return Ocr(int(index or 0) if kind == "cuda" and _has_cuda() else None)
+
+
+def _has_cuda() -> bool:
     import onnxruntime
 
+    return "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+
+
+def choose_providers(device: str | None) -> list[Any]:
     kind, _, index = (device or "").partition(":")
-    has_cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-    if has_cuda and kind in ("", "cuda"):
+    if kind in ("", "cuda") and _has_cuda():
         return [("CUDAExecutionProvider", {"device_id": int(index or 0)}), "CPUExecutionProvider"]
     if kind in ("", "cpu"):
         return ["CPUExecutionProvider"]

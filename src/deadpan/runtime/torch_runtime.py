@@ -15,6 +15,8 @@ from deadpan.encoders.base import Arrays, Blueprint, pad
 from deadpan.encoders.inputs import BATCH_SIZE, batches_by_shape
 from deadpan.runtime.devices import choose_device
 from deadpan.runtime.network import under
+from deadpan.runtime.ocr import Ocr
+from deadpan.runtime.onnx_runtime import open_ocr
 
 if TYPE_CHECKING:
     from deadpan.runtime.whisper import Whisper
@@ -59,6 +61,9 @@ class TorchRuntime:
 
         whisper: Whisper = self._once(f"whisper {name}", lambda: Whisper(name, self.device))
         return whisper
+
+    def ocr(self) -> Ocr:
+        return open_ocr(str(self.device))
 
     def _once(self, name: str, build: Callable[[], Any]) -> Any:
         with self._building:

@@ -13,7 +13,15 @@ from deadpan.data.columns import fold_name
 from deadpan.data.tables import Table, output_format, write_table
 from deadpan.data.tables.json_rows import JsonTable
 from deadpan.progress import note, progress
-from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, RESULT_TYPES, WARNING, Source
+from deadpan.scoring.inputs import (
+    ERROR,
+    PICTURE_TEXT,
+    PREDICTED,
+    PROBABILITY,
+    RESULT_TYPES,
+    WARNING,
+    Source,
+)
 from deadpan.scoring.journal import Journal
 from deadpan.scoring.runners import Pending, Runner
 from deadpan.scoring.shards import Outcome, Scorer, Shard, cut_into_shards
@@ -75,7 +83,7 @@ def score_tables(
             types=types,
             spreadsheet_safe=spreadsheet_safe,
             like=sources[0].table if len(sources) == 1 else None,
-            added=list(RESULT_TYPES),
+            added=layout.added,
         )
     journal.discard()
     summary.blank = sum(source.table.blank_rows for source in sources)
@@ -103,7 +111,9 @@ class _Layout:
             }
             self.renames[id(source)] = renames
             columns |= dict.fromkeys(renames.get(name, name) for name in own)
-        self.columns = [*columns, *RESULT_TYPES]
+        pictures = any("image" in source.roles for source in sources)
+        self.added = [name for name in RESULT_TYPES if pictures or name != PICTURE_TEXT]
+        self.columns = [*columns, *self.added]
 
     def prepare_for(self, output: Path | None, rows: int) -> dict[str, Any]:
         """Check that the format can hold the rows, and give the column types that it needs."""
@@ -184,6 +194,7 @@ def _with_verdicts(
         summary.doubtful += bool(warnings)
         given = next(records).cells if records else row.cells
         verdict = {PROBABILITY: outcome.probability, PREDICTED: outcome.predicted, ERROR: error}
+        verdict[PICTURE_TEXT] = outcome.picture_text
         cells = {renames.get(name, name): cell for name, cell in given.items()}
         yield cells | verdict | {WARNING: "; ".join(warnings) or None}
 

@@ -16,8 +16,8 @@ from deadpan.errors import InputError, warn
 from deadpan.files import refuse_overwrite
 
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
-WARNING = "sarcasm_warning"
-RESULT_TYPES = {PROBABILITY: float, PREDICTED: int, ERROR: str, WARNING: str}
+PICTURE_TEXT, WARNING = "sarcasm_picture_text", "sarcasm_warning"
+RESULT_TYPES = {PROBABILITY: float, PREDICTED: int, ERROR: str, PICTURE_TEXT: str, WARNING: str}
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     error: str | None = None
     cause: str | None = None
     warnings: Sequence[str] = ()
+    picture_text: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Scorer:
     base_rate: float | None = None
     device: str | None = None
     version: str = field(default="", repr=False)
+    ocr: bool = field(default=True, repr=False)  # it counts in `version`
 
     @classmethod
     def resolve(cls, model: str | None, **options: Any) -> "Scorer":
@@ -60,6 +62,7 @@ class Scorer:
                 model = str(Path(model).resolve())
         files = [_file_state(file) for folder in folders for file in sorted(folder.rglob("*"))]
         limits = sorted(item for item in os.environ.items() if item[0].startswith("DEADPAN_MAX_"))
+        limits += [] if options.get("ocr", True) else [("ocr", "off")]
         return cls(model, version=_digest((__version__, files, limits)), **options)
 
     def __call__(self, samples: Sequence[Sample]) -> list[Outcome]:
@@ -77,6 +80,7 @@ def outcomes_of(predictor: Predictor, samples: Sequence[Sample]) -> list[Outcome
             round(result.probability, _DECIMALS),
             int(result.sarcastic),
             warnings=result.warnings,
+            picture_text=result.picture_text,
         )
         for sample, result in zip(samples, results, strict=True)
     ]
@@ -88,7 +92,11 @@ _loading = threading.Lock()  # a worker's threads share one detector
 @lru_cache(maxsize=1)
 def _load(scorer: Scorer) -> Detectors:
     return Detectors(
-        scorer.model, threshold=scorer.threshold, base_rate=scorer.base_rate, device=scorer.device
+        scorer.model,
+        threshold=scorer.threshold,
+        base_rate=scorer.base_rate,
+        device=scorer.device,
+        ocr=scorer.ocr,
     )
 
 

@@ -75,6 +75,7 @@ class _Verdict(BaseModel):
     truncated: bool = False
     transcript: str | None = None
     passage: str | None = None
+    picture_text: str | None = None
     warnings: list[str] = []
 
 
@@ -88,6 +89,7 @@ class Explanation(_Verdict):
     base_rate: float
     shares: list[result.Share]
     words: list[result.Word]
+    picture_words: list[result.Word]
     tags: list[result.Word]
     regions: list[result.Region]
     sound: list[result.Span]
