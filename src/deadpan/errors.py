@@ -6,7 +6,9 @@ and the server each put their own word in its place.
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.metadata import distributions
 from importlib.util import find_spec
 
@@ -48,8 +50,24 @@ class DeadpanWarning(UserWarning):
     """The work goes on, but the user should know."""
 
 
+_kept: ContextVar[list[str] | None] = ContextVar("kept warnings", default=None)
+
+
 def warn(message: str) -> None:
+    if (kept := _kept.get()) is not None and message not in kept:
+        kept.append(message)
     warnings.warn(message, DeadpanWarning, stacklevel=3)
+
+
+@contextmanager
+def keeping_warnings() -> Iterator[list[str]]:
+    """Also gathers this thread's warnings, for a page to show."""
+    kept: list[str] = []
+    token = _kept.set(kept)
+    try:
+        yield kept
+    finally:
+        _kept.reset(token)
 
 
 def reword(message: str, words: Mapping[str, str]) -> str:

@@ -24,6 +24,14 @@ class Predictor(Protocol):
     def base_rate(self) -> float:
         """The share of sarcasm that its probabilities assume."""
 
+    @property
+    def name(self) -> str:
+        """What to call it in a report or a reply."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal only for predictors that give the same verdicts."""
+
     def pick(self, sample: Sample) -> Predictor:
         """The one that judges `sample`: itself, unless it chooses among others."""
 

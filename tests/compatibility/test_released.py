@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
 
 from deadpan import Detector
+from deadpan.corpus.store import Corpus, create_corpus
 from deadpan.encoders.cache import FeatureCache
 from deadpan.scoring.journal import Journal
 from deadpan.training import search
@@ -54,6 +57,24 @@ def test_a_checkpoint_resumes_to_the_same_detector(monkeypatch):
 
 def test_a_labelled_corpus_gives_the_same_reports():
     assert scenario.corpus_reports("corpus") == EXPECTED["corpus"]
+
+
+def test_an_upgraded_corpus_has_a_new_ones_layout_and_all_its_rows():
+    def described(folder, query):
+        with closing(sqlite3.connect(Path(folder, "corpus.sqlite"))) as database:
+            names = database.execute("SELECT name FROM sqlite_schema WHERE type != 'index'")
+            return {
+                name: database.execute(query.format(name)).fetchall()
+                for (name,) in names
+                if "tally" not in name
+            }
+
+    rows = described("corpus", "SELECT count(*) FROM {}")
+    Corpus("corpus").close()
+    create_corpus("new")
+    assert described("corpus", "PRAGMA table_info({})") == described("new", "PRAGMA table_info({})")
+    assert described("corpus", "SELECT count(*) FROM {}").items() >= rows.items()
+    assert rows["rulings"] != [(0,)]
 
 
 def test_stored_runs_are_found(monkeypatch):

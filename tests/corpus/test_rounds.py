@@ -86,7 +86,7 @@ def test_other_folders_newer_formats_and_damage_are_refused(folder, tmp_path):
     assert "already" in corpus_command("init", folder)
     assert len(states(folder)) == 5
     with closing(sqlite3.connect(folder / "corpus.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert "upgrade deadpan" in corpus_command("status", folder, status=2)
     (folder / "corpus.sqlite").write_bytes(b"not a database" * 100)
     assert "damaged" in corpus_command("status", folder, status=2)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,11 +7,15 @@ from sklearn.metrics import confusion_matrix
 
 from deadpan import Sample, train
 from deadpan.cli.main import main
+from deadpan.detector.auto import Detectors
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.evaluation.plots import detector as plots
 from deadpan.evaluation.report import write_report
 from deadpan.evaluation.slices import confident_errors, slice_scores
 from tests.support import tiny
+from tests.support.media import tone
+from tests.support.screens import check_screen
+from tests.support.scripted_detector import scripted_detector
 
 ATTACK = "<script>window.hit=1</script>"
 
@@ -57,6 +62,18 @@ def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_p
     assert page.locator("script").count() == 0
     assert page.locator("#errors img").count() == page.locator("#errors article").count() > 0
     assert json.loads(capsys.readouterr().out)["auc"] > 0.7
+    check_screen(page, "report")
+
+
+def test_each_detector_is_credited_with_its_rows(tiny_detector, tmp_path, open_page):
+    detectors = Detectors()
+    detectors._loaded = {"post": tiny_detector, "dialogue": scripted_detector()}
+    samples = [*tiny.posts(6), Sample("heard", audio=(tone(1), 16000), label=1)]
+    evaluation = evaluation_of(samples, [0.1, 0.9] * 3 + [0.9])
+    write_report(detectors, evaluation, tmp_path / "report.html", ["a row was odd"])
+    page = open_page(tmp_path / "report.html")
+    assert re.findall(r"for (\d) of the samples", page.inner_text("main")) == ["6", "1"]
+    assert page.inner_text(".warning") == "Note: a row was odd."
 
 
 def test_a_baseline_shows_sound_and_names_a_missing_file(tmp_path, open_page):

@@ -11,6 +11,7 @@ from deadpan.errors import InputError
 from deadpan.media.subtitles import read_subtitles
 from deadpan.sample import Prediction, Sample, Turn
 from tests.support.media import cut_off, tone, write_sound, write_subtitles, write_video
+from tests.support.screens import check_screen
 
 CUES = [(0.5, 1.5, "ANN: The printer broke."), (2, 3, "BO: Oh, great."), (2.5, 3.5, "Call them.")]
 SOUND = np.concatenate([tone(2, hertz=200), tone(1, hertz=400), tone(1, hertz=800)])
@@ -163,3 +164,22 @@ def test_the_page_plays_the_moment_and_keeps_text_as_text(run, browser, tmp_path
     page.locator("#trouble").wait_for()
     page.set_input_files("#copy", moved)
     page.locator("#trouble").wait_for(state="hidden")
+
+
+def test_the_page_has_every_warning_and_never_hides_the_focused_line(run, browser, tmp_path):
+    write_video("a.mp4", 4, sound=SOUND)
+    cues = [(n / 10, n / 10 + 0.1, f"ANN: Line {n} is great.") for n in range(30)]
+    write_subtitles("b.srt", [*cues, (3.2, 3.5, "It is broken."), (9, 10, "Too late.")])
+    _, _, errors = run("a.mp4", "--subtitles", "b.srt", "-o", "page.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    shown = [note[len("Note: ") : -1] for note in page.locator(".warning").all_inner_texts()]
+    assert len(shown) == 2 and all(note in errors for note in shown)
+    assert page.locator(".note").all_inner_texts() == ["Note: cannot judge this."]
+    check_screen(page, "timeline")
+    page.locator("td button").last.focus()
+    for _ in range(20):
+        page.keyboard.press("Shift+Tab")
+        stage, line = page.locator("#stage").bounding_box(), page.locator(":focus").bounding_box()
+        assert line["y"] >= stage["y"] + stage["height"]
+    page.close()

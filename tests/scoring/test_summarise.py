@@ -11,6 +11,7 @@ from deadpan.cli.main import main
 from deadpan.data.tables import write_table
 from deadpan.scoring.summary import shares
 from tests.support.labelling import read_csv, write_csv
+from tests.support.screens import check_screen
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -232,6 +233,5 @@ def test_the_report_fits_a_phone_and_shows_text_as_text(
     posts = page.locator("#posts blockquote").all_inner_texts()
     assert sorted(int(post.split()[1]) for post in posts) == [82, 83, 85, 86, 88, 89]
     assert "love" in page.locator("#posts mark").all_inner_texts()
-    widths = "[...document.querySelectorAll('html, .card')].map(e => e.scrollWidth - e.clientWidth)"
-    assert set(page.evaluate(widths)) == {0}
+    check_screen(page, "summary")
     page.close()

@@ -74,7 +74,8 @@ def site_process(folder, *flags):
     command = [sys.executable, "-m", "deadpan", "corpus", "annotate", str(folder), "--port", "0"]
     with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True) as process:
         try:
-            printed = [process.stdout.readline().split() for flag in flags if flag.startswith("--")]
+            people = [flag for flag in flags if flag.startswith(("--a", "--moderator"))]
+            printed = [process.stdout.readline().split() for _ in people]
             yield process, {words[0]: words[-1] for words in printed}
         finally:
             process.kill()

@@ -8,9 +8,9 @@ from deadpan.web.common import address_of, build_server, listen
 
 
 @contextmanager
-def serving(app):
+def serving(app, public_url=None):
     """Yield the address, such as http://127.0.0.1:41234. Leaving drains, as SIGTERM does."""
-    server = build_server(app)
+    server = build_server(app, public_url)
     with listen("127.0.0.1", 0) as listener:
         address = address_of(listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -6,6 +6,7 @@ import httpx
 import pytest
 from PIL import Image
 
+from deadpan import Detector
 from deadpan.corpus.labelling.ordering import Order, order_queue
 from deadpan.corpus.store import Corpus
 from deadpan.web.annotation import create_app
@@ -18,6 +19,7 @@ from tests.support.labelling import (
     states,
     write_csv,
 )
+from tests.support.scripted_detector import scripted_detector
 from tests.support.server import serving, wait_until
 
 
@@ -120,6 +122,43 @@ def test_a_new_round_starts_afresh_and_refuses_a_stale_page(folder, visit):
     assert states(folder)["p1"] == ("unsettled", None)
 
 
+def test_rulings_and_flags_lapse_in_a_later_round_and_new_items_are_dealt(folder, visit, tmp_path):
+    import_scripted(folder, a=[1, None, 1], b=[0, 1, 0])
+    a, judge = visit("a"), visit("judge", "adjudicator")
+    a.answer(2, "flagged")
+    judge.answer(1, "sarcastic")
+    corpus_command("round", folder)
+    judge.answer(3, "sarcastic")  # on the tie of round one
+    assert list(states(folder).values())[:3] == [("settled", 1), ("flagged", 1), ("settled", 1)]
+    assert a.ids()[:2] == ["p0", "p1"]
+    import_scripted(folder, a=[1, 1, 1], b=[0, 1, 0])
+    assert [state for state, _ in states(folder).values()][:3] == [
+        "unsettled",
+        "settled",
+        "unsettled",
+    ]
+    assert judge.ids() == ["p0", "p2"]
+    corpus_command("round", folder, "--only-disagreements")
+    corpus_command("add", folder, write_csv(tmp_path / "t.csv", ["id", "text"], [("new", "late")]))
+    corpus_command("round", folder, "--only-disagreements")
+    assert a.ids() == ["p0", "p2", "new"]
+
+
+def test_the_revoked_stay_so_when_the_site_restarts(folder, monkeypatch):
+    monkeypatch.setattr("deadpan.web.common.run_server", lambda *given: given[3]("http://here"))
+    command = ("annotate", folder, "--annotator", "ann", "--annotator", "bob")
+    assert "ann (" in corpus_command(*command)
+    corpus_command("revoke", folder, "ann")
+    assert [line.split()[0] for line in corpus_command(*command).splitlines()] == ["bob"]
+    link = corpus_command("invite", folder, "ann")
+    assert link in corpus_command(*command)
+
+
+def test_a_proxys_address_goes_into_the_links(folder):
+    with site_process(folder, "--annotator=ann", "--public-url=https://example.org/lab/") as site:
+        assert site[1]["ann"].startswith("https://example.org/lab/a/")
+
+
 def test_corrections_are_stored_and_bad_ones_refused(folder, visit):
     ann = visit("ann")
 
@@ -170,6 +209,25 @@ def test_the_queue_follows_a_detectors_score_and_hides_it(
     assert ann.ids() == [item["id"] for item in items[:4]]
     assert set(items[0]["text"].split()) & set(tiny.PRAISE)
     assert set(ann.get("/page").json()["items"][0]) == fields
+
+
+def test_rank_with_deals_the_likely_and_the_uncertain_by_turns(tmp_path, monkeypatch):
+    monkeypatch.setattr(Detector, "load", lambda *_, **__: scripted_detector())
+    texts = ["report", "great", "plain", "love", "great report", "love love"]  # -2 1 0 3 -1 6
+    folder, table = (
+        tmp_path / "ranked",
+        write_csv(
+            tmp_path / "t.csv", ["id", "text"], [(f"p{n}", text) for n, text in enumerate(texts)]
+        ),
+    )
+    corpus_command("init", folder)
+    corpus_command("add", folder, table, "--rank-with", "scripted")
+    with Corpus(folder) as corpus:
+        queue = [row[0] for row in corpus.execute("SELECT text FROM items ORDER BY position")]
+    assert queue == ["love love", "plain", "love", "great", "great report", "report"]
+    import_scripted(folder, a=[0, 1, 0, 1, 0, 1])
+    corpus_command("export", folder, "-o", tmp_path / "out")
+    assert "score of scripted" in (tmp_path / "out" / "data_card.md").read_text()
 
 
 def test_eight_clients_and_a_kill_lose_no_acknowledged_label(tmp_path):

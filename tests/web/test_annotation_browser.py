@@ -128,7 +128,9 @@ def test_pictures_examples_corrections_and_undo_across_pages(tmp_path, page):
         page.locator(".current textarea").fill("")
         page.keyboard.type("sunny fun\n")
         expect(page.locator(".current .text")).to_have_text("sunny fun")
-        page.keyboard.type("snfs")
+        for number, key in enumerate("snfs"):
+            expect(page.locator(".current")).to_have_attribute("data-id", f"p{number}")
+            page.keyboard.press(key)
         expect(page.locator(".current")).to_have_attribute("data-id", "p4")
         page.keyboard.press("u")
         expect(page.locator(".current")).to_have_attribute("data-id", "p3")

@@ -2,6 +2,7 @@ import csv
 import http.client
 import io
 import json
+import mimetypes
 import tempfile
 import threading
 from base64 import b64encode, encodebytes, urlsafe_b64encode
@@ -53,8 +54,10 @@ def in_hand(client):
 
 
 def test_an_item_and_a_list(client):
-    assert client.get("/healthz").status_code == 200
+    named = {"detector": "dmmd", "fingerprint": scripted_detector().fingerprint}
+    assert client.get("/healthz").json() == {"status": "ok"} | named
     expected = {"sarcastic": True, "probability": approx(sigmoid(3)), "modalities": ["text"]}
+    expected |= named
     assert predict(client, {"text": "love"}).json() == expected
     turns = ["great", {"speaker": "Ana", "text": "report"}]
     first, bad, last = predict(client, [{"text": "love"}, {}, {"context": turns}]).json()
@@ -265,3 +268,45 @@ def test_schemathesis_finds_no_fault(client, path, mode):
         case.call_and_validate(base_url=str(client.base_url), checks=wanted)
 
     run()
+
+
+def test_an_items_own_id_and_threshold(client):
+    items = [{"text": "great", "id": 0, "threshold": 0.8}, {"text": "great"}, {"id": "007"}]
+    for route in ("/v1/predict", "/v1/explain"):
+        replies = client.post(route, json=items).json()
+        assert [(r.get("id"), r.get("sarcastic")) for r in replies] == [
+            (0, False),
+            (None, True),
+            ("007", None),
+        ]
+    form = client.post("/v1/predict", data={"text": "report", "threshold": "0.1", "id": "a"}).json()
+    assert (form["id"], form["sarcastic"]) == ("a", True)
+    assert predict(client, {"text": "a", "threshold": 2}).status_code == 422
+
+
+def test_the_access_log_and_the_histogram_hold_no_text():
+    log = io.StringIO()
+    with connect(Given(scripted_detector()), access_log=log) as client:
+        client.post("/v1/predict?private", json=[{"text": "private love"}, {"text": "report"}])
+        metrics = client.get("/metrics").text
+    line = json.loads(log.getvalue())
+    assert (line["path"], line["status"]) == ("/v1/predict", 200)
+    for most, count in ((0.1, 0), (0.2, 1), (0.9, 1), (1.0, 2)):
+        assert f'deadpan_probability_bucket{{detector="dmmd",le="{most}"}} {count}.0' in metrics
+    assert "private" not in metrics + log.getvalue()
+
+
+def test_on_loopback_only_its_own_hosts_are_answered():
+    app = create_app(Given(scripted_detector()))
+    with serving(app, "https://Lab.example/tools/") as address, client_of(address) as client:
+        hosts = ["localhost:1", "[::1]", "lab.example", "other.example", "127.0.0.1.example", "["]
+        replies = [client.get("/healthz", headers={"Host": host}) for host in hosts]
+        assert [reply.status_code for reply in replies] == [200] * 3 + [403] * 3
+        assert client.get("/tools/openapi.json").json()["servers"] == [{"url": "/tools"}]
+
+
+def test_scripts_keep_their_type_whatever_the_machine_says(client, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert client.get("/static/judge.js").headers["Content-Type"].startswith("text/javascript")
+    assert client.get("/static/report.html").status_code == 404

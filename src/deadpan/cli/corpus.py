@@ -13,6 +13,7 @@ from deadpan.cli.output import print_json, printable
 from deadpan.cli.wording import FLAGS
 from deadpan.corpus.export.layout import Layout
 from deadpan.corpus.items import clear_flags, set_example
+from deadpan.corpus.labelling.ordering import Order, order_queue
 from deadpan.corpus.labelling.rounds import open_round
 from deadpan.corpus.store import GUIDELINES, Corpus, create_corpus
 from deadpan.errors import InputError, reword, warn
@@ -64,6 +65,10 @@ def add(
     sheet: options.Sheet = None,
     records: options.Records = None,
     id_prefix: Annotated[str, Option(help="Put before each id of a table.")] = "",
+    rank_with: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Deal first what this detector finds likely or is unsure of."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Add a table's rows, or cut a recording into utterances. What is there already is skipped."""
@@ -81,6 +86,8 @@ def add(
             columns=options.where(columns, sheet, records),
             id_prefix=id_prefix,
         )
+        if rank_with:
+            order_queue(corpus, Order.INFORMATIVE, rank_with)
     for error in result.errors[:_ERRORS_SHOWN]:
         warn(error)
     if len(result.errors) > _ERRORS_SHOWN:

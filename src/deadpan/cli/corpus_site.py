@@ -8,7 +8,7 @@ from typer import Argument, Option
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
 from deadpan.corpus.labelling import people
-from deadpan.corpus.labelling.ordering import Order, order_queue
+from deadpan.corpus.labelling.ordering import SCORED, Order, order_queue
 from deadpan.corpus.labelling.people import Role
 from deadpan.corpus.store import Corpus
 from deadpan.errors import InputError, require, warn
@@ -33,19 +33,23 @@ def annotate(
     ] = None,
     order: Annotated[
         Order | None,
-        Option(help="score puts likely sarcasm first. Default: the order that was last set."),
+        Option(
+            help="score puts likely sarcasm first; informative mixes in the uncertain items. "
+            "Default: the order that was last set."
+        ),
     ] = None,
-    model: Annotated[str | None, Option(help="The detector for --order score.")] = None,
+    model: Annotated[str | None, Option(help="The detector that orders the queue.")] = None,
     seed: Annotated[int, Option(help="For --order random.")] = 0,
     host: Annotated[str, Option(help="The address to listen on.")] = _HOST,
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = _PORT,
+    public_url: options.PublicUrl = None,
 ) -> None:
     """Start the labelling site, and print each person's private link."""
     require("fastapi", "uvicorn")
     from deadpan.web.annotation import create_app
     from deadpan.web.common import is_loopback, run_server
 
-    if model and order not in (None, Order.SCORE):
+    if model and order not in (None, *SCORED):
         raise InputError(f"--model has no part in --order {order}; leave one of them out")
     invited = {Role.ANNOTATOR: annotator, Role.ADJUDICATOR: adjudicator, Role.MODERATOR: moderator}
     with Corpus(folder) as corpus:
@@ -53,13 +57,16 @@ def annotate(
             order_queue(corpus, order or Order.SCORE, model, seed)
         for role, names in invited.items():
             for name in names or ():
-                people.invite(corpus, name, role)
+                if people.enrol(corpus, name, role).revoked:
+                    warn(f"{name} stays revoked until: deadpan corpus invite {folder} {name}")
+                else:
+                    people.invite(corpus, name, role)
 
         if not is_loopback(host):
             warn("links and clips will cross the network unencrypted; use a tunnel or a TLS proxy")
 
         def announce(address: str) -> None:
-            corpus.remember(_ADDRESS, address)
+            corpus.remember(_ADDRESS, (public_url or address).rstrip("/"))
             note(f"Labelling site at {address}; Ctrl+C stops it")
             linked = [person for person in people.everyone(corpus) if person.token]
             for person in linked:
@@ -68,7 +75,7 @@ def annotate(
             if not linked:
                 warn(f"nobody has a link yet; run: deadpan corpus invite {folder} NAME")
 
-        run_server(create_app(corpus), host, port, announce)
+        run_server(create_app(corpus), host, port, announce, public_url)
 
 
 def invite(

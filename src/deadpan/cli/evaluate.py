@@ -7,6 +7,7 @@ import typer
 
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table
+from deadpan.cli.wording import for_terminal
 
 if TYPE_CHECKING:
     from deadpan.evaluation.evaluate import Evaluation
@@ -32,7 +33,7 @@ def command(
 ) -> None:
     """Measure a detector on labelled data, with 95% intervals."""
     from deadpan.detector.auto import Detectors
-    from deadpan.errors import require
+    from deadpan.errors import keeping_warnings, require
     from deadpan.evaluation.evaluate import evaluate
     from deadpan.files import refuse_overwrite
 
@@ -42,11 +43,12 @@ def command(
     detectors = Detectors(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
+    with keeping_warnings() as warnings:
+        result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
     if report:
         from deadpan.evaluation.report import write_report
 
-        write_report(detectors.pick(result.samples[0]), result, report)
+        write_report(detectors, result, report, map(for_terminal, warnings))
     if json:
         print_json(result.to_dict())
     else:

@@ -48,6 +48,10 @@ Threshold = Annotated[
 BaseRate = Annotated[
     float | None, Option(help="The share of sarcasm that you expect, such as 0.05.")
 ]
+PublicUrl = Annotated[
+    str | None,
+    Option(metavar="URL", help="The address at which a proxy shows it, with any path prefix."),
+]
 NoOcr = Annotated[bool, Option("--no-ocr", help="Leave the words in pictures unread.")]
 
 Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The post or the line.")]

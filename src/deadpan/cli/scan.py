@@ -9,6 +9,8 @@ import typer
 
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
+from deadpan.cli.wording import for_terminal
+from deadpan.errors import keeping_warnings
 from deadpan.files import refuse_overwrite
 from deadpan.progress import note
 
@@ -48,12 +50,15 @@ def command(
     if output is not None:
         refuse_overwrite(output, [recording, *filter(None, [subtitles])])
         check_format(output)
-    lines = recording_lines(recording, subtitles, transcriber, device)
-    detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
-    verdicts = scan(recording, lines, detector)
+    with keeping_warnings() as warnings:
+        lines = recording_lines(recording, subtitles, transcriber, device)
+        detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
+        verdicts = scan(recording, lines, detector)
 
     if output is not None:
-        write_scan(verdicts, Path(recording), output, detector.threshold)
+        write_scan(
+            verdicts, Path(recording), output, detector.threshold, map(for_terminal, warnings)
+        )
     if as_json:
         print_json([verdict.to_dict() for verdict in verdicts])
     elif output is None:

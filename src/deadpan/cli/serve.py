@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -24,6 +25,10 @@ def command(
     base_rate: options.BaseRate = None,
     device: options.Device = None,
     no_ocr: options.NoOcr = False,
+    public_url: options.PublicUrl = None,
+    access_log: Annotated[
+        bool, Option("--access-log", help="Write a line of JSON for each request to stderr.")
+    ] = False,
 ) -> None:
     """Serve verdicts and explanations over HTTP, with a page at /."""
     require("fastapi", "uvicorn", "prometheus_client", "python_multipart")
@@ -41,5 +46,9 @@ def command(
     detectors = Detectors(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    app = create_app(detectors, api_key=api_key, queue=queue)
-    run_server(app, host, port, lambda address: print(f"Serving on {address}", flush=True))
+    app = create_app(
+        detectors, api_key=api_key, queue=queue, access_log=sys.stderr if access_log else None
+    )
+    run_server(
+        app, host, port, lambda address: print(f"Serving on {address}", flush=True), public_url
+    )

@@ -10,6 +10,7 @@ from deadpan.errors import InputError
 from deadpan.sample import Sample, Turn
 
 MEDIA_FIELDS = ("image", "audio", "video", "context_clip")
+LONGEST_CONTEXT_SECONDS = 30.0
 
 
 @dataclass(frozen=True)

@@ -39,11 +39,16 @@ CREATE TABLE people (
     number INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     role TEXT NOT NULL,
-    token TEXT UNIQUE
+    token TEXT UNIQUE,
+    revoked INTEGER NOT NULL DEFAULT 0
 );
 
--- A partial round asks only for its round_items.
-CREATE TABLE rounds (number INTEGER PRIMARY KEY, partial INTEGER NOT NULL DEFAULT 0);
+-- A partial round asks only for its round_items, and for those added after its last_item.
+CREATE TABLE rounds (
+    number INTEGER PRIMARY KEY,
+    partial INTEGER NOT NULL DEFAULT 0,
+    last_item INTEGER NOT NULL DEFAULT 0
+);
 INSERT INTO rounds (number) VALUES (1);
 CREATE TABLE round_items (
     round INTEGER NOT NULL REFERENCES rounds,
@@ -81,15 +86,22 @@ CREATE TABLE rulings (
     number INTEGER PRIMARY KEY,
     item INTEGER NOT NULL REFERENCES items,
     person INTEGER NOT NULL REFERENCES people,
+    round INTEGER NOT NULL REFERENCES rounds,
     label INTEGER NOT NULL CHECK (label IN (0, 1)),
-    UNIQUE (item, person)
+    UNIQUE (item, person, round)
 );
-
 CREATE TABLE flags (
     item INTEGER NOT NULL REFERENCES items,
     person INTEGER NOT NULL REFERENCES people,
-    PRIMARY KEY (item, person)
+    round INTEGER NOT NULL REFERENCES rounds,
+    PRIMARY KEY (item, person, round)
 ) WITHOUT ROWID;
+
+-- A ruling or a flag lapses when its item is labelled in a later round.
+CREATE VIEW standing_rulings AS SELECT * FROM rulings AS this
+WHERE NOT EXISTS (SELECT 1 FROM labels WHERE item = this.item AND round > this.round);
+CREATE VIEW standing_flags AS SELECT * FROM flags AS this
+WHERE NOT EXISTS (SELECT 1 FROM labels WHERE item = this.item AND round > this.round);
 
 -- What each answer on the site replaced, for undo.
 CREATE TABLE history (

@@ -10,7 +10,7 @@ from typing import Any, Self
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import PathLike, atomic_file, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE = "corpus.sqlite"
 GUIDELINES = "guidelines.md"
 MEDIA = "media"
@@ -67,6 +67,7 @@ class Corpus:
         self._database.row_factory = sqlite3.Row
         try:
             self._check_format()
+            self._upgrade()
         except BaseException:
             self.close()
             raise
@@ -87,6 +88,17 @@ class Corpus:
                 f"{self._path} has format version {version}, and this deadpan reads up to "
                 f"{FORMAT_VERSION}; upgrade deadpan"
             )
+
+    def _upgrade(self) -> None:
+        """In one transaction, so that a kill or a second process finds one version or the other."""
+        if self.value("PRAGMA user_version") == FORMAT_VERSION:
+            return
+        with self.transaction():
+            for version in range(self.value("PRAGMA user_version"), FORMAT_VERSION):
+                script = _SCHEMA.with_name(f"upgrade_{version}_to_{version + 1}.sql")
+                for statement in script.read_text("utf-8").split(";\n"):
+                    self.execute(statement)  # executescript would commit first
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def __enter__(self) -> Self:
         return self

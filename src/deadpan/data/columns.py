@@ -37,7 +37,7 @@ KNOWN_NAMES = frozenset(
 )
 HEADER_NAMES = KNOWN_NAMES | {*text_column.WHOLE, *text_column.OTHER}
 # Beside the roles, `columns` may name the part of a file that is the table, and a reply's parent.
-PARTS = ("sheet", "records")
+PARTS = ("sheet", "records", "header")
 _NOT_ROLES = (*PARTS, "parent")
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
 

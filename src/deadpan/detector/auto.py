@@ -37,6 +37,14 @@ class Detectors:
     def base_rate(self) -> float:
         return self.pick(Sample()).base_rate
 
+    @property
+    def name(self) -> str:
+        return self.pick(Sample()).name
+
+    @property
+    def fingerprint(self) -> str:
+        return self.pick(Sample()).fingerprint
+
     def pick(self, sample: Sample) -> Detector:
         return self._load(self.model or default_model(sample))
 

@@ -160,6 +160,12 @@ class Detector:
         return self.calibration.base_rate
 
     @property
+    def name(self) -> str:
+        """Its bundled name, hub id or folder's name; until it is saved, its architecture."""
+        given = self.source.name
+        return given.name if isinstance(given, Path) else given or self.config.architecture
+
+    @property
     def fingerprint(self) -> str:
         """Equal only for detectors that give the same verdicts."""
         settings = [self.manifest.model_dump(), self.calibration.model_dump(), self.threshold]

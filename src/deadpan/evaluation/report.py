@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from deadpan import pages
+from deadpan.detector.auto import Detectors
 from deadpan.detector.detector import Detector
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import Evaluation
@@ -35,15 +38,22 @@ class ShownError:
     fault: str | None = None  # why its media could not be read
 
 
-def write_report(detector: Detector, evaluation: Evaluation, path: PathLike) -> None:
+def write_report(
+    detector: Detector | Detectors,
+    evaluation: Evaluation,
+    path: PathLike,
+    warnings: Iterable[str] = (),
+) -> None:
     """What the detector cannot show, such as the subspaces of a baseline, is left out."""
-    subspaces = read_subspaces(detector, evaluation.samples)
+    judges = Counter(map(detector.pick, evaluation.samples)).most_common()
+    only = judges[0][0] if len(judges) == 1 else None  # two detectors share no space and no log
+    subspaces = only and read_subspaces(only, evaluation.samples)
     enough = subspaces and len(subspaces.labels) >= FEWEST_SAMPLES
     figures = {
         "confusion": plots.plot_confusion(evaluation),
         "reliability": plots.plot_reliability(evaluation),
         "subspaces": plots.plot_subspaces(subspaces) if subspaces and enough else None,
-        "edges": plots.plot_edge_weights(detector.log),
+        "edges": only and plots.plot_edge_weights(only.log),
     }
     mistakes = [
         [
@@ -54,7 +64,8 @@ def write_report(detector: Detector, evaluation: Evaluation, path: PathLike) -> 
     ]
     page = pages.render(
         "report.html",
-        detector=detector,
+        judges=judges,
+        warnings=list(warnings),
         evaluation=evaluation,
         counts=plots.confusion_counts(evaluation).tolist(),
         figures={name: _address(figure) for name, figure in figures.items()},

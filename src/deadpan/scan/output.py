@@ -3,7 +3,7 @@
 import html
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,9 +28,13 @@ def check_format(output: Path) -> None:
 
 
 def write_scan(
-    verdicts: Sequence[Verdict], recording: Path, output: Path, threshold: float
+    verdicts: Sequence[Verdict],
+    recording: Path,
+    output: Path,
+    threshold: float,
+    warnings: Iterable[str] = (),
 ) -> None:
-    """The format follows the suffix of `output`."""
+    """The format follows the suffix of `output`. A timeline also shows `warnings`."""
     check_format(output)
     suffix = output.suffix.lower()
     if suffix == ".json":
@@ -38,7 +42,7 @@ def write_scan(
     elif suffix in _SUBTITLES:
         text = _marked_subtitles(verdicts, suffix.removeprefix("."))
     else:
-        text = _timeline(verdicts, recording, output, threshold)
+        text = _timeline(verdicts, recording, output, threshold, warnings)
     write_text(output, text)
 
 
@@ -64,7 +68,13 @@ def _marked_subtitles(verdicts: Sequence[Verdict], kind: str) -> str:
     return subtitles.to_string(kind, keep_ssa_tags=True)
 
 
-def _timeline(verdicts: Sequence[Verdict], recording: Path, output: Path, threshold: float) -> str:
+def _timeline(
+    verdicts: Sequence[Verdict],
+    recording: Path,
+    output: Path,
+    threshold: float,
+    warnings: Iterable[str],
+) -> str:
     info = probe(recording)
     duration = max(info.duration, *(verdict.line.end for verdict in verdicts), 0.001)
     return pages.render(
@@ -76,6 +86,7 @@ def _timeline(verdicts: Sequence[Verdict], recording: Path, output: Path, thresh
         ticks=[clock(duration * tick / _TICKS) for tick in range(_TICKS + 1)],
         verdicts=verdicts,
         threshold=threshold,
+        warnings=list(warnings),
         clock=clock,
     )
 

@@ -72,7 +72,8 @@ def _labelling(corpus: Corpus, kept: list[Standing]) -> list[str]:
     if detector := corpus.setting(RANKED_BY):
         blocks.append(
             f"The queue was ordered by the score of {_plain(detector)}. Unless all of it was "
-            "labelled, these items lean towards what that detector finds, and would flatter it."
+            "labelled, these items are a biased sample: they lean towards what that detector "
+            "finds likely or doubts, so they measure neither it nor how common sarcasm is."
         )
     rounds = agreement_by_round(corpus)
     if not any(each.overall.pairs for each in rounds):

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from deadpan.corpus.ingest.laughter import Laugh
+from deadpan.corpus.items import LONGEST_CONTEXT_SECONDS
 from deadpan.media.cues import Line
 from deadpan.sample import Turn
 
@@ -16,7 +17,6 @@ _SPEECH_AFTER_LAUGH = 1.0  # a line that goes on this long after a laugh was onl
 _PAUSE_IN_UTTERANCE = 2.0
 _LONGEST_UTTERANCE = 20.0
 _PAUSE_IN_SCENE = 10.0
-_LONGEST_CONTEXT = 30.0
 
 _SENTENCE_END = re.compile(r"""([.!?。！？♪]|--|—)["'”’)\]]*$""")
 _CONTINUATION = re.compile(r"\.\.\.|…")
@@ -121,7 +121,7 @@ def _same_scene(earlier: list[Line], line: Line) -> list[Line]:
     """The last of the `earlier` lines, back to a long pause or the length of a context."""
     kept = [line]
     for turn in reversed(earlier):
-        too_long = len(kept) > 1 and line.start - turn.start > _LONGEST_CONTEXT
+        too_long = len(kept) > 1 and line.start - turn.start > LONGEST_CONTEXT_SECONDS
         if too_long or kept[0].start - turn.end > _PAUSE_IN_SCENE:
             break
         kept.insert(0, turn)

@@ -15,6 +15,10 @@ class Order(StrEnum):
     ADDED = "added"
     RANDOM = "random"
     SCORE = "score"
+    INFORMATIVE = "informative"  # by turns, the likeliest item left and the least certain
+
+
+SCORED = (Order.SCORE, Order.INFORMATIVE)
 
 
 def order_queue(corpus: Corpus, order: Order, model: str | None = None, seed: int = 0) -> None:
@@ -22,15 +26,18 @@ def order_queue(corpus: Corpus, order: Order, model: str | None = None, seed: in
     items = all_items(corpus)
     if order == Order.RANDOM:
         random.Random(seed).shuffle(items)
-    elif order == Order.SCORE:
+    elif order in SCORED:
         scores = _scores(corpus, items, model)
-        items.sort(key=lambda item: scores.get(item.number, -1), reverse=True)
+        likely = sorted(items, key=lambda item: -scores.get(item.number, -1))
+        unsure = sorted(items, key=lambda item: abs(scores.get(item.number, -1) - 0.5))
+        by_turns = {item.number: item for pair in zip(likely, unsure, strict=True) for item in pair}
+        items = likely if order == Order.SCORE else list(by_turns.values())
     with corpus.transaction():
         for position, item in enumerate(items, 1):
             corpus.execute(
                 "UPDATE items SET position = ? WHERE number = ?", [position, item.number]
             )
-        if order == Order.SCORE:
+        if order in SCORED:
             corpus.remember(RANKED_BY, model or "the bundled detectors")
 
 

@@ -20,6 +20,7 @@ class Person:
     name: str
     role: Role
     token: str | None
+    revoked: bool = False
 
 
 def enrol(corpus: Corpus, name: str, role: Role = Role.ANNOTATOR) -> Person:
@@ -40,14 +41,17 @@ def invite(corpus: Corpus, name: str, role: Role | None = None) -> Person:
             return person
         token = secrets.token_urlsafe(24)
         corpus.execute(
-            "UPDATE people SET role = ?, token = ? WHERE number = ?", [role, token, person.number]
+            "UPDATE people SET role = ?, token = ?, revoked = 0 WHERE number = ?",
+            [role, token, person.number],
         )
         return Person(person.number, person.name, role, token)
 
 
 def revoke(corpus: Corpus, name: str) -> None:
     """End a person's link at once. Their labels stay."""
-    ended = corpus.execute("UPDATE people SET token = NULL WHERE name = ? RETURNING 1", [name])
+    ended = corpus.execute(
+        "UPDATE people SET token = NULL, revoked = 1 WHERE name = ? RETURNING 1", [name]
+    )
     if not ended:
         known = ", ".join(person.name for person in everyone(corpus)) or "nobody yet"
         raise InputError(f"nobody is called {name!r}; the corpus has {known}")
@@ -63,4 +67,7 @@ def everyone(corpus: Corpus) -> list[Person]:
 
 def _find(corpus: Corpus, condition: str, *values: str) -> list[Person]:
     rows = corpus.execute(f"SELECT * FROM people WHERE {condition} ORDER BY number", values)
-    return [Person(row["number"], row["name"], Role(row["role"]), row["token"]) for row in rows]
+    return [
+        Person(row["number"], row["name"], Role(row["role"]), row["token"], bool(row["revoked"]))
+        for row in rows
+    ]

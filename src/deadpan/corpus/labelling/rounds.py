@@ -11,11 +11,11 @@ from deadpan.errors import InputError
 # Conditions on the items table. The first two terms are those of the index `items_disputed`;
 # the plus sign keeps SQLite from choosing the index of the whole queue instead.
 DISPUTED = "yes > 0 AND no > 0 AND +is_example = 0"
-NOT_FLAGGED = "NOT EXISTS (SELECT 1 FROM flags WHERE item = items.number)"
+NOT_FLAGGED = "NOT EXISTS (SELECT 1 FROM standing_flags WHERE item = items.number)"
 
 _STANDINGS = f"""
     SELECT *, NOT ({NOT_FLAGGED}) AS flagged, (
-        SELECT label FROM rulings WHERE item = items.number ORDER BY number DESC LIMIT 1
+        SELECT label FROM standing_rulings WHERE item = items.number ORDER BY number DESC LIMIT 1
     ) AS ruling FROM items
 """
 
@@ -77,7 +77,8 @@ def open_round(corpus: Corpus, only_disagreements: bool = False) -> int:
             corpus.execute("DELETE FROM round_items WHERE round = ?", [last])
             last -= 1
         corpus.execute(
-            "INSERT INTO rounds VALUES (?1, ?2) ON CONFLICT (number) DO UPDATE SET partial = ?2",
+            "INSERT INTO rounds VALUES (?1, ?2, (SELECT max(number) FROM items)) "
+            "ON CONFLICT (number) DO UPDATE SET partial = ?2",
             [last + 1, only_disagreements],
         )
         if only_disagreements:
@@ -94,11 +95,16 @@ def standings(corpus: Corpus) -> list[Standing]:
     return _standings(corpus, "ORDER BY number")
 
 
-def disagreements(corpus: Corpus, offset: int = 0, limit: int = -1) -> list[Standing]:
-    """The items whose annotators' latest labels differ, settled since or not."""
-    return _standings(
-        corpus, f"WHERE {DISPUTED} ORDER BY position LIMIT {limit:d} OFFSET {offset:d}"
-    )
+def disagreements(
+    corpus: Corpus, offset: int = 0, limit: int = -1, after: int = 0
+) -> list[Standing]:
+    """The items whose annotators' latest labels differ, settled since or not.
+
+    They come in the queue's order, from behind the item whose number is `after`.
+    """
+    behind = f"position > coalesce((SELECT position FROM items WHERE number = {after:d}), 0)"
+    page = f"ORDER BY position LIMIT {limit:d} OFFSET {offset:d}"
+    return _standings(corpus, f"WHERE {DISPUTED} AND {behind} {page}")
 
 
 def count_disagreements(corpus: Corpus) -> int:

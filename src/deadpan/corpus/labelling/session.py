@@ -4,22 +4,20 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from deadpan.corpus.items import Item, item_by_number
+from deadpan.corpus.labelling.corrections import Words, correct
 from deadpan.corpus.labelling.labels import LabelSheet
 from deadpan.corpus.labelling.people import Person, Role
 from deadpan.corpus.labelling.rounds import DISPUTED, NOT_FLAGGED, current_round
 from deadpan.corpus.store import Corpus
 from deadpan.errors import InputError
-from deadpan.limits import TEXT_CHARACTERS
 
 PAGE_SIZE = 4
 
 # Conditions on the items table.
-_FLAGGED_BY_ME = "EXISTS (SELECT 1 FROM flags WHERE item = items.number AND person = :person)"
-_RULED_BY_ME = "EXISTS (SELECT 1 FROM rulings WHERE item = items.number AND person = :person)"
-_LABELLED_BY_ME = """EXISTS (
-    SELECT 1 FROM labels WHERE person = :person AND round = :round AND item = items.number
-)"""
-_IN_ROUND = """is_example = 0 AND (:whole_round OR EXISTS (
+_MINE = "EXISTS (SELECT 1 FROM {} WHERE item = items.number AND person = :person {})"
+_ANSWERED_BY_ME = " OR ".join(_MINE.format(t, "AND round = :round") for t in ("labels", "flags"))
+_RULED_BY_ME = " OR ".join(_MINE.format(t, "") for t in ("standing_rulings", "standing_flags"))
+_IN_ROUND = """is_example = 0 AND (number > :open_after OR EXISTS (
     SELECT 1 FROM round_items WHERE round = :round AND item = items.number
 ))"""
 # Nobody settles a dispute to which they are a party.
@@ -27,8 +25,10 @@ _OTHERS_DISPUTE = f"""{DISPUTED} AND NOT EXISTS (
     SELECT 1 FROM labels WHERE item = items.number AND person = :person
 )"""
 _OPEN_TIE = f"""yes = no AND {NOT_FLAGGED} AND NOT EXISTS (
-    SELECT 1 FROM rulings WHERE item = items.number
+    SELECT 1 FROM standing_rulings WHERE item = items.number
 )"""
+
+_MY_HISTORY = "person = :person AND round = :round AND role = :role"
 
 
 class Answer(StrEnum):
@@ -56,14 +56,8 @@ class _Work:
 
 
 _WORK = {
-    Role.ANNOTATOR: _Work(
-        _IN_ROUND,
-        done=f"({_LABELLED_BY_ME} OR {_FLAGGED_BY_ME})",
-        waiting=f"NOT {_LABELLED_BY_ME} AND NOT {_FLAGGED_BY_ME}",
-    ),
-    Role.ADJUDICATOR: _Work(
-        _OTHERS_DISPUTE, done=f"({_RULED_BY_ME} OR {_FLAGGED_BY_ME})", waiting=_OPEN_TIE
-    ),
+    Role.ANNOTATOR: _Work(_IN_ROUND, f"({_ANSWERED_BY_ME})", f"NOT ({_ANSWERED_BY_ME})"),
+    Role.ADJUDICATOR: _Work(_OTHERS_DISPUTE, done=f"({_RULED_BY_ME})", waiting=_OPEN_TIE),
     Role.MODERATOR: _Work(DISPUTED, done="FALSE", waiting="FALSE"),
 }
 
@@ -78,12 +72,12 @@ class Session:
         self._work = _WORK[person.role]
         rules = person.role == Role.ADJUDICATOR
         self._sheet = LabelSheet(corpus, person.number, None if rules else self.round)
-        partial = corpus.value("SELECT partial FROM rounds WHERE number = ?", [self.round])
+        open_after = "SELECT iif(partial, last_item, 0) FROM rounds WHERE number = ?"
         self._me = {
             "person": person.number,
             "role": person.role,
             "round": self.round,
-            "whole_round": not partial,
+            "open_after": corpus.value(open_after, [self.round]),
         }
 
     def next_items(self) -> list[Item]:
@@ -108,8 +102,7 @@ class Session:
         return item_by_number(self.corpus, number)
 
     def answer_to(self, number: int) -> Answer | None:
-        flagged = "SELECT 1 FROM flags WHERE item = ? AND person = ?"
-        if self.corpus.value(flagged, [number, self.person.number]):
+        if self._sheet.is_flagged(number):
             return Answer.FLAGGED
         label = self._sheet.get(number)
         return None if label is None else ANSWER_OF[label]
@@ -130,13 +123,21 @@ class Session:
             )
             self._put(number, answer)
 
-    def undo(self) -> Item | None:
-        """Take back the last answer of this round, and return its item."""
+    def steps(self) -> int:
+        """How many answers there are to take back."""
+        return self.corpus.value(f"SELECT count(*) FROM history WHERE {_MY_HISTORY}", self._me)
+
+    def undo(self, steps: int | None = None) -> Item | None:
+        """Take back the last answer of this round, and return its item.
+
+        With `steps`, only if that is how many there are, so that it is safe to ask twice.
+        """
         with self.corpus.transaction():
+            if steps not in (None, self.steps()):
+                return None
             rows = self.corpus.execute(
-                "DELETE FROM history WHERE number = (SELECT max(number) FROM history "
-                "WHERE person = :person AND round = :round AND role = :role) "
-                "RETURNING item, previous",
+                "DELETE FROM history WHERE number = "
+                f"(SELECT max(number) FROM history WHERE {_MY_HISTORY}) RETURNING item, previous",
                 self._me,
             )
             if not rows:
@@ -145,33 +146,23 @@ class Session:
             self._put(number, Answer(previous) if previous else None)
             return item_by_number(self.corpus, number)
 
-    def correct(self, number: int, text: str, speaker: str) -> Item:
-        """Mend the transcript or the speaker, for everyone. The old wording is kept on record."""
-        TEXT_CHARACTERS.check(max(len(text), len(speaker)), "the correction")
+    def correct(self, number: int, words: Words, seen: Words | None = None) -> list[Item]:
+        """Mend an item's words for everyone. Returns it, then those of this person's work whose
+        context changed with it. `seen` is what the person was shown, to catch a conflict."""
         with self.corpus.transaction():
             self._require(number, self._work.scope)
-            item = item_by_number(self.corpus, number)
-            if not (text.strip() or item.image or item.audio or item.video):
-                raise InputError("this item has only its text, which cannot be empty")
-            self.corpus.execute(
-                "INSERT INTO corrections (item, person, previous_text, previous_speaker) "
-                "VALUES (?, ?, ?, ?)",
-                [number, self.person.number, item.text, item.speaker],
-            )
-            self.corpus.execute(
-                "UPDATE items SET text = ?, speaker = ? WHERE number = ?",
-                [text if text.strip() else None, speaker.strip() or None, number],
-            )
-            return item_by_number(self.corpus, number)
+            changed = correct(self.corpus, self.person, number, words, seen)
+            mine = [each for each in changed if self._meets(each, self._work.scope)]
+            return [item_by_number(self.corpus, each) for each in (number, *mine)]
 
     def _put(self, number: int, answer: Answer | None) -> None:
         self._sheet.put(number, _LABEL_OF.get(answer))
-        key = [number, self.person.number]
-        self.corpus.execute("DELETE FROM flags WHERE item = ? AND person = ?", key)
-        if answer == Answer.FLAGGED:
-            self.corpus.execute("INSERT INTO flags VALUES (?, ?)", key)
+        self._sheet.flag(number, answer == Answer.FLAGGED)
+
+    def _meets(self, number: int, condition: str) -> bool:
+        query = f"SELECT 1 FROM items WHERE number = :item AND ({condition})"
+        return bool(self.corpus.value(query, self._me | {"item": number}))
 
     def _require(self, number: int, condition: str) -> None:
-        query = f"SELECT 1 FROM items WHERE number = :item AND ({condition})"
-        if not self.corpus.value(query, self._me | {"item": number}):
+        if not self._meets(number, condition):
             raise NotYourItemError

@@ -44,7 +44,7 @@ def is_table(path: Path, loosely: bool = False) -> bool:
 
 
 def open_table(path: PathLike, columns: Mapping[str, str] | None = None) -> Table:
-    """`read_table` for a user's `columns`, which may also name the `sheet` or the `records`."""
+    """`read_table` for a user's `columns`, which may also give `sheet`, `records` or `header`."""
     columns = columns or {}
     hints = [name for role, name in columns.items() if role not in PARTS]
     return read_table(path, hints, **{part: columns.get(part) for part in PARTS})
@@ -55,6 +55,7 @@ def read_table(
     hints: Collection[str] = (),
     sheet: str | None = None,
     records: str | None = None,
+    header: str | None = None,
 ) -> Table:
     """Open a table by its content, whatever its extension says."""
     file = Path(path)
@@ -76,12 +77,12 @@ def read_table(
     if kind == "json":
         return JsonTable(file, hints, records)
     if kind not in ("xlsx", "parquet"):
-        return DelimitedTable(file, hints)
+        return DelimitedTable(file, hints, header=header)
     reader = resolve_name(f"{__name__}.{kind}:{kind.title()}Table")
     if not compressed.is_packed(file):
-        table: Table = reader(file, hints, sheet)
+        table: Table = reader(file, hints, sheet, header)
         return table
-    return _unpacked(file, lambda copy: reader(copy, hints, sheet))
+    return _unpacked(file, lambda copy: reader(copy, hints, sheet, header))
 
 
 def _format_of(start: bytes, suffix: str) -> str | None:

@@ -24,14 +24,22 @@ class Table(ABC):
     """A table on disk. Each iteration streams it anew.
 
     `hints` are column names to expect besides the usual ones; they help to find the header.
-    `part` names a workbook's sheet, or the path of the records in JSON.
+    `part` names a workbook's sheet, or the path of the records in JSON. `header` is the number
+    of a grid's header row, or 0 if it has none; by default it is found.
     """
 
     columns: list[str]
     nested_columns: Collection[str] = ()  # those of `records`, in a format that can nest
 
-    def __init__(self, path: Path, hints: Collection[str] = (), part: str | None = None) -> None:
-        self.path, self.part = path, part
+    def __init__(
+        self,
+        path: Path,
+        hints: Collection[str] = (),
+        part: str | None = None,
+        header: str | None = None,
+    ) -> None:
+        self.path, self.part, self._given_header = path, part, header
+        self.sheets: list[str] = []
         self.name = str(path)
         self.choices: list[str] = []  # what was decided for the user, who should be told
         self.unread: list[str] = []  # other parts that may hold posts

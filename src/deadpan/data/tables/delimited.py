@@ -52,7 +52,7 @@ class DelimitedTable(GridTable):
         head, header = heads[best], headers[best]
         self._take_header(head, header)
         self._joiner = best
-        self.delimiter = best if len(self._header) > 1 or header.absent else _NO_DELIMITER
+        self.delimiter = best if len(self._header) > 1 or not self.header_number else _NO_DELIMITER
         # A table typed as `a, b` has a space after every delimiter; otherwise spaces are data.
         self._padded = len(self._header) > 1 and _always_spaced(best, head[header.position :])
         if self._padded:

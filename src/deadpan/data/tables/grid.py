@@ -23,6 +23,14 @@ class GridTable(Table):
     def _take_header(self, head: Sequence[Sequence[Any]], header: Header | None) -> None:
         if header is None:
             raise InputError(f"{self.name} is empty; a table needs a header and rows")
+        if given := self._given_header:
+            rows = {str(n): row for n, row in enumerate(head, 1) if not all(map(is_blank, row))}
+            if given != "0" and given not in rows:
+                raise InputError(
+                    f"{self.name}: the header cannot be row {given}; give the number of one of "
+                    "the first rows that is not blank, or 0 if it has no header"
+                )
+            header = Header(max(int(given) - 1, 0), (), absent=given == "0")
         self.header_number = 0 if header.absent else header.position + 1  # as a spreadsheet counts
         self._header = list(head[header.position])
         if header.absent:

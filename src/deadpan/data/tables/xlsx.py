@@ -42,6 +42,7 @@ class XlsxTable(GridTable):
                 if sheet.sheet_state == "visible" or self.part
             }
         headers = {title: found for title in heads if (found := find_header(heads[title], hints))}
+        self.sheets = list(headers)
         worth = {title: _worth(heads[title], header) for title, header in headers.items()}
         self.sheet = self._named(list(heads)) or max(worth, key=worth.__getitem__, default="")
         if len(headers) > 1:

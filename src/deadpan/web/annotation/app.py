@@ -1,32 +1,42 @@
 """The labelling site's routes. Everything but the static files lies under a private link."""
 
+from dataclasses import asdict
+from mimetypes import MimeTypes
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from deadpan.corpus.items import examples
 from deadpan.corpus.labelling import rounds
+from deadpan.corpus.labelling.corrections import ConflictError, Words
 from deadpan.corpus.labelling.people import Role, holder_of
 from deadpan.corpus.labelling.session import Answer, NotYourItemError, Session
 from deadpan.corpus.store import DEFAULT_GUIDELINES, GUIDELINES, Corpus
 from deadpan.errors import InputError
 from deadpan.media.encoding import open_text
 from deadpan.web.annotation import views
-from deadpan.web.common import error_response, new_app
+from deadpan.web.common import new_app
+from deadpan.web.replies import AsciiJSONResponse, error_response
 
 _HERE = Path(__file__).parent
 _TEMPLATES = Environment(loader=FileSystemLoader(_HERE), autoescape=True, trim_blocks=True)
 _DISAGREEMENTS_A_PAGE = 20
 _LARGEST_NUMBER = 2**63 - 1  # SQLite's
 _NOT_STORED = {"Cache-Control": "no-store"}
-_MEDIA_TYPES = {".m4a": "audio/mp4", ".flac": "audio/flac", ".webp": "image/webp"}
+# Python's own table, and none of the machine's.
+_MEDIA_TYPES = MimeTypes().types_map[True] | {
+    ".m4a": "audio/mp4",
+    ".flac": "audio/flac",
+    ".webp": "image/webp",
+}
 
 
 class NewAnswer(BaseModel):
@@ -37,11 +47,19 @@ class NewAnswer(BaseModel):
     round: int | None = None
 
 
-class Words(BaseModel):
+class Undo(BaseModel):
+    """`steps` is the last that the site gave. With it, a repeated request takes back no more."""
+
+    steps: int | None = None
+
+
+class Correction(BaseModel):
+    """`seen` is what the page showed; the correction is refused if that has changed since."""
+
     model_config = ConfigDict(extra="forbid")
-    # With a constraint, pydantic also refuses half a surrogate pair, which SQLite cannot store.
-    text: str = Field(min_length=0)
-    speaker: str = Field(max_length=200)
+    text: str
+    speaker: str
+    seen: Words | None = None
 
 
 def create_app(corpus: Corpus) -> FastAPI:
@@ -64,12 +82,19 @@ def _session(request: Request, response: Response, token: str) -> Session:
 
 MySession = Annotated[Session, Depends(_session)]
 Number = Annotated[int, InPath(ge=1, le=_LARGEST_NUMBER)]
+Count = Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)]
 _routes = APIRouter()
 
 
 @_routes.get("/")
 def front_door() -> Response:
-    return _page(200)
+    return _page(200, root=".")
+
+
+@_routes.get("/a/{token}/")
+def without_the_slash(token: str) -> Response:
+    """By a relative address, which keeps a proxy's prefix."""
+    return RedirectResponse(f"../{quote(token)}")
 
 
 @_routes.get("/a/{token}")
@@ -88,7 +113,7 @@ def owners_examples(session: MySession) -> list[dict[str, Any]]:
 @_routes.get("/a/{token}/page")
 def page_of_four(session: MySession) -> dict[str, Any]:
     items = [views.question(session, item) for item in session.next_items()]
-    return {"round": session.round, "items": items, "progress": views.progress(session)}
+    return {"round": session.round, "items": items} | views.work_done(session)
 
 
 @_routes.put("/a/{token}/items/{number}/answer")
@@ -96,18 +121,22 @@ def answer(session: MySession, number: Number, given: NewAnswer) -> dict[str, An
     if given.round not in (None, session.round):
         raise HTTPException(409, f"round {session.round} has begun, so that answer was not saved")
     session.answer(number, given.answer)
-    return {"progress": views.progress(session)}
+    return views.work_done(session)
 
 
 @_routes.post("/a/{token}/undo")
-def undo(session: MySession) -> dict[str, Any]:
-    item = session.undo()
-    return {"item": item and views.question(session, item), "progress": views.progress(session)}
+def undo(session: MySession, asked: Undo | None = None) -> dict[str, Any]:
+    item = session.undo(asked.steps if asked else None)
+    return {"item": item and views.question(session, item)} | views.work_done(session)
 
 
-@_routes.put("/a/{token}/items/{number}/words")
-def correct(session: MySession, number: Number, words: Words) -> dict[str, Any]:
-    return views.question(session, session.correct(number, words.text, words.speaker))
+@_routes.put("/a/{token}/items/{number}/words", response_model=None)
+def correct(session: MySession, number: Number, given: Correction) -> dict[str, Any] | Response:
+    try:
+        item, *later = session.correct(number, Words(given.text, given.speaker), given.seen)
+    except ConflictError as conflict:
+        return AsciiJSONResponse({"error": str(conflict), "words": asdict(conflict.words)}, 409)
+    return views.question(session, item) | {"later": [views.question(session, i) for i in later]}
 
 
 @_routes.get("/a/{token}/items/{number}/media/{field}")
@@ -124,20 +153,21 @@ def medium(
 
 
 @_routes.get("/a/{token}/disagreements")
-def disagreements(
-    session: MySession, offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0
-) -> dict[str, Any]:
+def disagreements(session: MySession, offset: Count = 0, after: Count = 0) -> dict[str, Any]:
+    """`after` is the last item shown. Unlike `offset`, it skips none when some were settled."""
     if session.person.role != Role.MODERATOR:
         raise HTTPException(403, "only a moderator's link shows the disagreements")
-    found = rounds.disagreements(session.corpus, offset, _DISAGREEMENTS_A_PAGE)
+    found = rounds.disagreements(session.corpus, offset, _DISAGREEMENTS_A_PAGE + 1, after)
     return {
-        "items": [views.disagreement(session, each) for each in found],
+        "items": [views.disagreement(session, each) for each in found[:_DISAGREEMENTS_A_PAGE]],
+        "more": len(found) > _DISAGREEMENTS_A_PAGE,
         "total": rounds.count_disagreements(session.corpus),
     }
 
 
-def _page(status: int, **values: Any) -> Response:
-    return HTMLResponse(_TEMPLATES.get_template("page.html").render(values), status, _NOT_STORED)
+def _page(status: int, root: str = "..", **values: Any) -> Response:
+    page = _TEMPLATES.get_template("page.html").render(values, root=root)
+    return HTMLResponse(page, status, _NOT_STORED)
 
 
 def _guidelines(corpus: Corpus) -> Markup:

@@ -24,9 +24,9 @@ def disagreement(session: Session, standing: Standing) -> dict[str, Any]:
     }
 
 
-def progress(session: Session) -> dict[str, int]:
+def work_done(session: Session) -> dict[str, Any]:
     done, total = session.progress()
-    return {"done": done, "total": total}
+    return {"progress": {"done": done, "total": total}, "steps": session.steps()}
 
 
 def _item(session: Session, item: Item) -> dict[str, Any]:

@@ -6,12 +6,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TextIO
 
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.background import BackgroundTask
-from starlette.datastructures import UploadFile
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
@@ -20,17 +19,24 @@ from deadpan.errors import InputError
 from deadpan.explain.page import render_fragment
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
-from deadpan.web.common import AsciiJSONResponse, new_app
+from deadpan.web.common import new_app
 from deadpan.web.prediction import schemas
 from deadpan.web.prediction.admission import Capacity, check_key
 from deadpan.web.prediction.metrics import Measured
 from deadpan.web.prediction.reading import read_samples
 from deadpan.web.prediction.service import Service
+from deadpan.web.prediction.tables import Upload, read_upload
+from deadpan.web.replies import AsciiJSONResponse, status_of
 
 _FOLDER = Path(__file__).parent
 
 
-def create_app(detectors: Predictor, api_key: str | None = None, queue: int = 512) -> FastAPI:
+def create_app(
+    detectors: Predictor,
+    api_key: str | None = None,
+    queue: int = 512,
+    access_log: TextIO | None = None,
+) -> FastAPI:
     """Loads and runs the detector for text first, so that an app that answers is ready."""
     list(detectors.try_many([Sample("warming up")]))
     service = Service(detectors, api_key, queue)
@@ -43,10 +49,18 @@ def create_app(detectors: Predictor, api_key: str | None = None, queue: int = 51
     app = new_app("deadpan", _FOLDER / "static", openapi_url="/openapi.json", lifespan=lifespan)
     _add_api(app, service)
     _add_page(app, service)
-    paths = {"/v1/predict", "/v1/explain", "/v1/score", "/page/explanation"}
-    app.add_middleware(Measured, metrics=service.metrics, paths=paths)
+    paths = {"/v1/predict", "/v1/explain", "/v1/score", "/page/explanation", "/page/table"}
+    app.add_middleware(Measured, metrics=service.metrics, paths=paths, log=access_log)
     _complete_openapi(app, needs_key=api_key is not None)
     return app
+
+
+@asynccontextmanager
+async def _table(request: Request, service: Service) -> AsyncIterator[tuple[Upload, ExitStack]]:
+    """The uploaded table, and what removes its folder."""
+    with service.admit(request, service.tables) as (admitted, _), ExitStack() as scratch:
+        folder = Path(scratch.enter_context(TemporaryDirectory(prefix="deadpan-")))
+        yield await read_upload(admitted, folder), scratch
 
 
 def _add_api(app: FastAPI, service: Service) -> None:
@@ -58,13 +72,11 @@ def _add_api(app: FastAPI, service: Service) -> None:
             samples = given if isinstance(given, list) else [given]
             take_places(len(samples) - 1)
             results = await work(samples)
+        replies = list(map(service.reply, samples, results))
         if isinstance(given, list):
-            return AsciiJSONResponse(
-                [{"error": str(r)} if isinstance(r, InputError) else r.to_dict() for r in results]
-            )
-        if isinstance(results[0], InputError):
-            raise results[0]
-        return AsciiJSONResponse(results[0].to_dict())
+            return AsciiJSONResponse(replies)
+        refused = isinstance(results[0], InputError)
+        return AsciiJSONResponse(replies[0], status_of(results[0]) if refused else 200)
 
     @app.post("/v1/predict", openapi_extra=schemas.items_operation(schemas.Prediction))
     async def predict(request: Request) -> Response:
@@ -79,13 +91,10 @@ def _add_api(app: FastAPI, service: Service) -> None:
     @app.post("/v1/score", response_class=Response, openapi_extra=schemas.table_operation())
     async def score(request: Request) -> Response:
         """Score a table. Its picture, sound and video columns are kept but not read."""
-        with service.admit(request, service.tables) as (admitted, _), ExitStack() as scratch:
-            folder = Path(scratch.enter_context(TemporaryDirectory(prefix="deadpan-")))
-            async with admitted.form(max_files=1, max_fields=1) as form:
-                upload, column = form.get("table"), form.get("text_column")
-                if not isinstance(upload, UploadFile) or isinstance(column, UploadFile):
-                    raise InputError("send the file as multipart/form-data, in the field table")
-                scored = await service.score(upload, (column or "").strip() or None, folder)
+        async with _table(request, service) as (upload, scratch):
+            scored = await service.in_table_thread(
+                lambda: upload.score(service.detectors, service.rows_scored)
+            )
             return FileResponse(
                 scored.file,
                 filename=scored.name,
@@ -97,7 +106,7 @@ def _add_api(app: FastAPI, service: Service) -> None:
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """Answers once the detector is ready. It needs no key."""
-        return {"status": "ok"}
+        return {"status": "ok"} | service.identity(service.detectors.pick(Sample()))
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics(request: Request) -> Response:
@@ -111,11 +120,21 @@ def _add_page(app: FastAPI, service: Service) -> None:
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
-        return FileResponse(_FOLDER / "page.html")
+        return FileResponse(_FOLDER / "page.html", media_type="text/html")
 
     @app.get("/page/explanation.css", include_in_schema=False)
     async def style() -> Response:
-        return FileResponse(pages.FOLDER / "explanation.css")
+        return FileResponse(pages.FOLDER / "explanation.css", media_type="text/css")
+
+    @app.post("/page/table", include_in_schema=False)
+    async def preview(request: Request) -> Response:
+        async with _table(request, service) as (upload, _):
+            return AsciiJSONResponse(await asyncio.to_thread(upload.preview))
+
+    @app.get("/page/progress/{job}", include_in_schema=False)
+    async def progress(request: Request, job: str) -> Response:
+        check_key(request, service.api_key)
+        return AsciiJSONResponse({"rows": service.rows_scored.get(job, 0)})
 
     @app.post("/page/explanation", include_in_schema=False)
     async def explanation(request: Request) -> Response:

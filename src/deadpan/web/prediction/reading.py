@@ -19,8 +19,8 @@ from deadpan.data.cells import MEDIA, to_sample
 from deadpan.data.safe_json import parse_json
 from deadpan.errors import InputError, LimitError
 from deadpan.sample import Sample
-from deadpan.web.common import describe_invalid
 from deadpan.web.prediction.schemas import Item
+from deadpan.web.replies import describe_invalid
 
 _SMALL_BODY = 64 * 1024  # a larger one waits on disk until it is whole, and is parsed in a thread
 _PATIENCE_SECONDS = 60

@@ -4,13 +4,14 @@ import binascii
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, WithJsonSchema
 from pydantic.json_schema import models_json_schema
 from pydantic_core import PydanticCustomError
 
 from deadpan import limits
 from deadpan.explain import result
 from deadpan.sample import Sample, Turn
+from deadpan.web.prediction.tables import FIELDS
 
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
 _TO_STANDARD = bytes.maketrans(b"-_", b"+/")
@@ -58,6 +59,8 @@ class Item(BaseModel):
     video: Media | None = None
     speaker: str | None = None
     context: str | list[str | SpokenTurn] | None = None
+    id: str | StrictInt | None = Field(None, description="Comes back in the reply.")
+    threshold: float | None = Field(None, ge=0, le=1, description="In place of the server's.")
 
     def to_sample(self) -> Sample:
         turns = [self.context] if isinstance(self.context, str) else self.context or []
@@ -65,10 +68,16 @@ class Item(BaseModel):
         media: dict[str, Any] = {
             name: getattr(self, name) or None for name in ("image", "audio", "video")
         }
-        return Sample(self.text, tags=self.tags, speaker=self.speaker, context=context, **media)
+        extra = {"id": self.id, "threshold": self.threshold}
+        return Sample(
+            self.text, tags=self.tags, speaker=self.speaker, context=context, extra=extra, **media
+        )
 
 
 class _Verdict(BaseModel):
+    id: str | int | None = None
+    detector: str
+    fingerprint: str
     sarcastic: bool
     probability: float
     modalities: list[str]
@@ -98,6 +107,7 @@ class Explanation(_Verdict):
 
 class Error(BaseModel):
     error: str
+    id: str | int | None = None
 
 
 _FILE = {"type": "string", "format": "binary"}
@@ -123,7 +133,8 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
     """An operation that takes an item or a list, and gives an `answer` or a list."""
     items = {"type": "array", "items": _ref(Item), "maxItems": int(limits.REQUEST_ITEMS.value)}
     answers = {"type": "array", "items": {"anyOf": [_ref(answer), _ref(Error)]}}
-    form = dict.fromkeys(("text", "tags", "speaker"), _TEXT)
+    form: dict[str, Any] = dict.fromkeys(("text", "tags", "speaker", "id"), _TEXT)
+    form["threshold"] = {"type": "number", "minimum": 0, "maximum": 1}
     form |= dict.fromkeys(("image", "audio", "video"), _FILE)
     return _operation(
         {
@@ -137,7 +148,7 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
 
 def table_operation() -> dict[str, Any]:
     return _operation(
-        _form({"table": _FILE, "text_column": _TEXT}, required=["table"]),
+        _form({"table": _FILE} | dict.fromkeys(FIELDS, _TEXT), required=["table"]),
         "The table in its own format, with the columns that `deadpan score` adds.",
         {"application/octet-stream": {"schema": _FILE}},
     )

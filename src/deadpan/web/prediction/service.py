@@ -4,24 +4,26 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
 
-from starlette.datastructures import UploadFile
 from starlette.requests import Request
 
 from deadpan import limits
 from deadpan.data.cells import MEDIA
 from deadpan.encoders.inputs import BATCH_SIZE
-from deadpan.errors import InputError
+from deadpan.errors import InputError, keeping_warnings
 from deadpan.explain import Explanation, explain
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
-from deadpan.web.common import declared_length
+from deadpan.web.guards import declared_length
 from deadpan.web.prediction.admission import Capacity, check_key
 from deadpan.web.prediction.batching import Batcher, Result
 from deadpan.web.prediction.metrics import Metrics
 from deadpan.web.prediction.reading import metered
-from deadpan.web.prediction.tables import ScoredTable, score_upload
+
+T = TypeVar("T")
 
 _MEDIA_BATCH_SIZE = 8
 _MOST_EXPLANATIONS = 32
@@ -33,7 +35,7 @@ class Service:
     """Texts, media, explanations and tables each have a thread, so slow work stalls no other."""
 
     def __init__(self, detectors: Predictor, api_key: str | None, queue: int) -> None:
-        self.api_key, self._detectors = api_key, detectors
+        self.api_key, self.detectors = api_key, detectors
         self.items = Capacity(queue)
         self.explanations = Capacity(_MOST_EXPLANATIONS)
         self.tables = Capacity(_MOST_TABLES)
@@ -43,6 +45,9 @@ class Service:
         self._media = Batcher(detectors, _MEDIA_BATCH_SIZE, self.metrics.batch_size.observe)
         self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
         self._scoring = ThreadPoolExecutor(1, "deadpan-table")
+        self.rows_scored: dict[str, int] = {}  # for each table in hand, by its sender's name for it
+        self.identity = cache(lambda one: {"detector": one.name, "fingerprint": one.fingerprint})
+        self.identity(detectors.pick(Sample()))
 
     @contextmanager
     def admit(
@@ -69,10 +74,21 @@ class Service:
         loop = asyncio.get_running_loop()
         return [await loop.run_in_executor(self._explaining, self._explain, s) for s in samples]
 
-    async def score(self, upload: UploadFile, text_column: str | None, folder: Path) -> ScoredTable:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._scoring, score_upload, self._detectors, upload, text_column, folder
-        )
+    async def in_table_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._scoring, work)
+
+    def reply(self, sample: Sample, result: Result | Explanation) -> dict[str, Any]:
+        """With the item's own id and threshold, and the detector that judged it."""
+        own = {} if sample.extra["id"] is None else {"id": sample.extra["id"]}
+        if isinstance(result, InputError):
+            return own | {"error": str(result)}
+        reply = own | result.to_dict() | self.identity(self.detectors.pick(sample))
+        if (threshold := sample.extra["threshold"]) is not None:
+            reply["sarcastic"] = reply["probability"] >= threshold
+            for share in reply.get("shares", ()):
+                share["sarcastic_alone"] = share["probability_alone"] >= threshold
+        self.metrics.probability.labels(reply["detector"]).observe(reply["probability"])
+        return reply
 
     def close(self) -> None:
         self._texts.close()
@@ -82,6 +98,9 @@ class Service:
 
     def _explain(self, sample: Sample) -> Explanation | InputError:
         try:
-            return explain(self._detectors, sample)
+            with keeping_warnings() as kept:
+                found = explain(self.detectors, sample)
         except InputError as error:
             return error
+        warnings = tuple(dict.fromkeys([*found.prediction.warnings, *kept]))
+        return replace(found, prediction=replace(found.prediction, warnings=warnings))

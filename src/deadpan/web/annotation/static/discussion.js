@@ -1,6 +1,9 @@
 // The moderator's page: each disagreement, with who said what.
 
-import { ANSWER_NAMES, Card, act, badge, byId, element, request } from "./site.js";
+import { byId, element } from "./dom.js";
+import { ANSWER_NAMES, Card, act, badge, request } from "./site.js";
+
+let lastShown = 0;
 
 function disagreement(item) {
   const votes = Object.entries(item.labels).map(([name, answer]) =>
@@ -12,10 +15,10 @@ function disagreement(item) {
 }
 
 async function showMore() {
-  const list = byId("items");
-  const { items, total } = await request("GET", `disagreements?offset=${list.children.length}`);
-  list.append(...items.map(disagreement));
-  byId("more").hidden = list.children.length >= total;
+  const { items, total, more } = await request("GET", `disagreements?after=${lastShown}`);
+  lastShown = items.at(-1)?.number ?? lastShown;
+  byId("items").append(...items.map(disagreement));
+  byId("more").hidden = !more;
   byId("summary").textContent = total
     ? `Items on which the latest labels differ: ${total.toLocaleString()}. ` +
       "Share this page only in a discussion, since it shows everyone's answers."

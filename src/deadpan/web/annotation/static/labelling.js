@@ -1,116 +1,113 @@
 // The annotator's and the adjudicator's page: the guidelines, then four items at a time.
 
-import { ANSWER_NAMES, Card, act, badge, byId, element, pauseAll, play, request } from "./site.js";
+import { byId, element } from "./dom.js";
+import { QuestionCard } from "./question.js";
+import { ANSWER_NAMES, Card, act, badge, pause, pauseAll, play, request } from "./site.js";
 
 const PAGE_SIZE = 4;
-const PAUSE_BEFORE_NEXT_PAGE_MS = 250;
-const ROUND_IS_OVER = 409;
+// An answered item stays put for this long, so that a double tap lands on it twice.
+const AFTER_A_KEY_MS = 250;
+const AFTER_A_TAP_MS = 500;
+const NEW_PAGE_MS = 300; // before this, nobody has seen its items
+const ITEM_IS_GONE = [404, 409];
 
 let cards = [];
 let current;
 let round;
-
-class QuestionCard extends Card {
-  constructor(item) {
-    super(item);
-    this.showAnswer(item.answer);
-    this.node.onpointerdown = () => choose(this, false);
-    for (const button of this.node.querySelectorAll("[data-answer]")) {
-      button.onclick = () => act(() => answer(this, button.dataset.answer));
-    }
-    this.form = this.part("form");
-    this.part(".edit").onclick = () => this.setEditing(true);
-    this.form.onreset = () => this.setEditing(false);
-    this.form.onsubmit = (event) => {
-      event.preventDefault();
-      act(() => this.saveCorrection());
-    };
-    this.form.onkeydown = (event) => {
-      if (event.key === "Escape") this.form.reset();
-      if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.target.name) {
-        event.preventDefault();
-        this.form.requestSubmit();
-      }
-    };
-  }
-
-  showAnswer(given) {
-    this.item.answer = given;
-    for (const button of this.node.querySelectorAll("[data-answer]")) {
-      button.setAttribute("aria-pressed", button.dataset.answer === given);
-    }
-  }
-
-  setEditing(editing) {
-    this.form.hidden = !editing;
-    this.part(".words").hidden = this.part(".actions").hidden = editing;
-    this.form.elements.text.value = this.item.text ?? "";
-    this.form.elements.speaker.value = this.item.speaker ?? "";
-    (editing ? this.form.elements.text : this.node).focus();
-  }
-
-  async saveCorrection() {
-    const words = Object.fromEntries(new FormData(this.form));
-    this.showWords(await request("PUT", `items/${this.item.number}/words`, words));
-    this.setEditing(false);
-  }
-}
+let steps;
+let unfinished = 0; // answers and undos; until they are done, no key gives another
 
 function choose(card, andPlay = true) {
   if (!card) return;
   current = card;
   for (const each of cards) each.node.classList.toggle("current", each === card);
-  if (!andPlay || byId("work").hidden) return;
+  if (!andPlay || byId("work").hidden || document.activeElement.closest("form")) return;
   card.node.focus({ preventScroll: true });
-  card.node.scrollIntoView({ block: "nearest" });
+  card.node.scrollIntoView({ block: card.node.offsetHeight > innerHeight ? "start" : "nearest" });
   pauseAll();
   play(card.player);
 }
 
-function showProgress({ done, total }) {
+function showWorkDone(reply) {
+  const { done, total } = reply.progress;
+  steps = reply.steps;
   Object.assign(byId("bar"), { max: total || 1, value: done });
   byId("count").textContent = `${done.toLocaleString()} of ${total.toLocaleString()}`;
 }
 
-// `first` is an item that undo has brought back from an earlier page.
+const cardOf = (item) => cards.find((card) => card.item.number === item.number);
+const events = {
+  touched: (card) => card.ready && choose(card, false),
+  answered: (card, given) => answer(card, given, AFTER_A_TAP_MS),
+  corrected: (later) => later.forEach((item) => cardOf(item)?.showWords(item)),
+};
+
+// `first` is an item that undo has brought back. An item with an open correction stays.
 async function loadPage(first) {
   const page = await request("GET", "page");
   const others = page.items.filter((item) => item.number !== first?.number);
   const items = (first ? [first, ...others] : others).slice(0, PAGE_SIZE);
-  round = page.round;
-  cards = items.map((item) => new QuestionCard(item));
-  current = undefined;
+  for (const card of cards) if (!card.editing) card.node.remove();
+  cards = cards.filter((card) => card.editing);
+  for (const item of items) cardOf(item)?.showAnswer(item.answer);
+  const fresh = items.filter((item) => !cardOf(item)).map((item) => new QuestionCard(item, events));
+  cards.push(...fresh);
+  [round, current] = [page.round, undefined];
   byId("round").textContent = ` · round ${round}`;
-  byId("items").replaceChildren(...cards.map((card) => card.node));
+  byId("items").append(...fresh.map((card) => card.node));
   byId("finished").hidden = cards.length > 0;
-  showProgress(page.progress);
-  choose(cards[0]);
+  showWorkDone(page);
+  if (!document.activeElement.closest("form")) scrollTo(0, 0);
+  if (!byId("work").hidden) await pause(NEW_PAGE_MS);
+  for (const card of fresh) card.ready = true;
+  return fresh[0] ?? cards[0];
 }
 
-async function answer(card, given) {
-  if (!cards.includes(card)) return;
-  try {
-    const body = { answer: given, round };
-    showProgress((await request("PUT", `items/${card.item.number}/answer`, body)).progress);
-  } catch (error) {
-    if (error.status === ROUND_IS_OVER || error.status === 404) await loadPage();
-    throw error;
-  }
-  card.showAnswer(given);
-  const open = [...cards.slice(cards.indexOf(card)), ...cards].find((each) => !each.item.answer);
-  if (open) return choose(open);
-  await new Promise((resume) => setTimeout(resume, PAUSE_BEFORE_NEXT_PAGE_MS));
-  await loadPage();
+// `work` gives the item to go on with, which is chosen just as keys count again.
+function exclusively(work) {
+  unfinished += 1;
+  act(async () => {
+    let next;
+    try {
+      next = await work();
+    } finally {
+      unfinished -= 1;
+      choose(next);
+    }
+  });
 }
 
-async function undo() {
-  const { item, progress } = await request("POST", "undo");
-  if (!item) throw new Error("there is nothing to undo");
-  const card = cards.find((each) => each.item.number === item.number);
-  if (!card) return loadPage(item);
-  card.showAnswer(item.answer);
-  showProgress(progress);
-  choose(card);
+// The card is the one on screen when the answer was given, however late it is sent.
+function answer(card, given, stayMs) {
+  if (!card?.ready) return;
+  const [body, stayed] = [{ answer: given, round }, pause(stayMs)];
+  card.showStatus("Saving…");
+  exclusively(async () => {
+    try {
+      showWorkDone(await request("PUT", `items/${card.item.number}/answer`, body));
+    } catch (error) {
+      card.showStatus("Not saved yet");
+      choose(ITEM_IS_GONE.includes(error.status) ? await loadPage() : card);
+      throw error;
+    }
+    card.showAnswer(given);
+    if (unfinished === 1) await stayed;
+    if (unfinished > 1 || !cards.includes(card)) return undefined;
+    const open = [...cards.slice(cards.indexOf(card)), ...cards].find((each) => !each.item.answer);
+    return open ?? loadPage();
+  });
+}
+
+function undo() {
+  exclusively(async () => {
+    const asked = steps;
+    const reply = await request("POST", "undo", { steps: asked });
+    showWorkDone(reply);
+    if (!reply.item && reply.steps === asked) throw new Error("there is nothing to undo");
+    const card = reply.item && cardOf(reply.item);
+    card?.showAnswer(reply.item.answer);
+    return card ?? loadPage(reply.item);
+  });
 }
 
 function showGuidelines(shown) {
@@ -127,10 +124,11 @@ function togglePlayer() {
 }
 
 const step = (by) => () => choose(cards[cards.indexOf(current) + by]);
+const answerKey = (given) => () => unfinished || answer(current, given, AFTER_A_KEY_MS);
 const KEYS = {
-  s: () => answer(current, "sarcastic"),
-  n: () => answer(current, "not_sarcastic"),
-  f: () => answer(current, "flagged"),
+  s: answerKey("sarcastic"),
+  n: answerKey("not_sarcastic"),
+  f: answerKey("flagged"),
   c: () => current?.toggleContext(),
   e: () => current?.setEditing(true),
   u: undo,
@@ -155,12 +153,11 @@ document.addEventListener("keydown", (event) => {
   const action = (byId("work").hidden ? KEYS_IN_GUIDELINES : KEYS)[event.key.toLowerCase()];
   if (!action) return;
   event.preventDefault();
-  if (action === start) start();
-  else if (!event.repeat) act(action);
+  if (!event.repeat) action();
 });
 byId("start").onclick = start;
 byId("help").onclick = () => showGuidelines(byId("intro").hidden);
-byId("undo").onclick = () => act(undo);
+byId("undo").onclick = undo;
 
 async function showExamples() {
   const examples = await request("GET", "examples");
@@ -173,4 +170,4 @@ async function showExamples() {
 }
 
 showGuidelines(true);
-act(() => Promise.all([showExamples(), loadPage()]));
+exclusively(async () => (await Promise.all([loadPage(), showExamples()]))[0]);

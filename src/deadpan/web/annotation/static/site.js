@@ -1,49 +1,51 @@
-// What the labelling page and the discussion page share. Users' text is only ever set as text.
+// What the labelling page and the discussion page share.
+
+import { byId, element } from "./dom.js";
 
 export const ANSWER_NAMES = { sarcastic: "Sarcastic", not_sarcastic: "Not sarcastic" };
-export const byId = (id) => document.getElementById(id);
 
-const link = location.pathname.replace(/\/$/, "");
+const PATIENCE_MS = 15_000;
+const WAITS_BEFORE_RETRY_MS = [300, 1000];
+const MISSING = { image: "picture", video: "clip", audio: "sound" };
+const root = new URL("..", import.meta.url); // with any prefix that a proxy adds
 
-export async function request(method, path, body) {
-  let response;
+export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+
+// Every request is safe to send twice, so one that gets no reply is sent again.
+export async function request(method, path, body, waits = WAITS_BEFORE_RETRY_MS) {
+  let response, reply;
   try {
-    response = await fetch(`${link}/${path}`, {
+    response = await fetch(`${location.pathname}/${path}`, {
       method,
       headers: { "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE_MS),
     });
+    reply = await response.json();
   } catch {
-    throw new Error("the site cannot be reached, so that was not saved; try again");
+    if (!waits.length) throw new Error("the site does not answer, so that may not be saved; try again");
+    await pause(waits[0]);
+    return request(method, path, body, waits.slice(1));
   }
-  const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
-  const message = reply.error ?? `the site answered ${response.status}; try again`;
-  throw Object.assign(new Error(message), { status: response.status });
+  throw Object.assign(new Error(reply.error), { status: response.status, reply });
 }
 
 let lastAction = Promise.resolve();
 
-// Actions run one after another, so quick keys land on the items that they were meant for.
+// Actions run one after another, and the last one's failure is shown.
 export function act(action) {
   lastAction = lastAction.then(action).then(() => report(""), (error) => report(error.message));
+  return lastAction;
 }
 
 function report(message) {
-  byId("problem").textContent = message.charAt(0).toUpperCase() + message.slice(1);
+  byId("problem").textContent = message && `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
   byId("problem").hidden = !message;
 }
 
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
 export function badge(answer, text) {
-  const made = element("span", { className: "badge" }, text);
-  if (answer) made.dataset.answer = answer;
-  return made;
+  return element("span", { className: `badge ${answer}-tone` }, text);
 }
 
 export function pauseAll(except) {
@@ -57,11 +59,14 @@ document.addEventListener("play", (event) => pauseAll(event.target), true);
 export const play = (player) => player?.play().catch(() => {});
 
 function medium({ kind, url }) {
-  if (kind !== "image") {
-    return element(kind, { src: url, controls: true, preload: "metadata", playsInline: true });
-  }
-  const picture = element("img", { src: url, alt: "The item's picture" });
-  return element("a", { href: url, target: "_blank", title: "Open at full size" }, picture);
+  const src = new URL(url.slice(1), root);
+  const shown = kind === "image"
+    ? element("img", { src, alt: "The item's picture" })
+    : element(kind, { src, controls: true, preload: "metadata", playsInline: true });
+  const whole = kind === "image" ? element("a", { href: src, target: "_blank", title: "Open at full size" }, shown) : shown;
+  const sentence = `This item's ${MISSING[kind]} could not be loaded. Reload the page; if it is still missing, flag the item.`;
+  shown.onerror = () => whole.replaceWith(element("p", { className: "warning" }, sentence));
+  return whole;
 }
 
 export class Card {
@@ -84,10 +89,13 @@ export class Card {
     return this.part(".media :is(video, audio)");
   }
 
-  showWords({ text, speaker }) {
-    Object.assign(this.item, { text, speaker });
+  showWords({ text, speaker, context = this.item.context }) {
+    Object.assign(this.item, { text, speaker, context });
     this.part(".speaker").textContent = speaker ?? "";
     this.part(".text").textContent = text ?? "";
+    this.part(".turns").replaceChildren(...context.map((turn) =>
+      element("p", { dir: "auto" }, turn.speaker ? element("b", {}, turn.speaker) : "", turn.text),
+    ));
   }
 
   toggleContext() {
@@ -95,19 +103,16 @@ export class Card {
     if (button.disabled) return;
     panel.hidden = !panel.hidden;
     button.setAttribute("aria-expanded", !panel.hidden);
-    panel.replaceChildren();
+    this.part(".clip").replaceChildren();
     if (panel.hidden) return;
-    if (this.item.context_clip) play(panel.appendChild(medium(this.item.context_clip)));
-    for (const { speaker, text } of this.item.context) {
-      panel.append(element("p", { dir: "auto" }, speaker ? element("b", {}, speaker) : "", text));
-    }
+    if (this.item.context_clip) play(this.part(".clip").appendChild(medium(this.item.context_clip)));
     panel.scrollIntoView({ block: "nearest" });
   }
 
   // Puts `remarks` where the answer buttons were.
   readOnly(...remarks) {
     this.node.classList.add("read-only");
-    for (const button of this.node.querySelectorAll("[data-answer], .edit")) button.remove();
+    for (const button of this.node.querySelectorAll("[data-answer], .edit, .saving")) button.remove();
     this.part(".actions").prepend(...remarks);
     return this.node;
   }

@@ -1,16 +1,16 @@
 // The picture and the clip that go with the text: chosen, dropped, pasted or recorded.
 
-import { byId } from "./server.js";
+import { byId, element } from "./dom.js";
 
 const LONGEST_RECORDING_MS = 120_000;
 const PREVIEWS = { image: "img", audio: "audio", video: "video" };
 const KINDS_BY_NAME = {
-  image: /\.(jpe?g|png|webp|gif|avif|bmp|tiff?)$/i,
+  image: /\.(jpe?g|png|webp|gif|avif|hei[cf]|bmp|tiff?)$/i,
   audio: /\.(wav|mp3|m4a|aac|ogg|opus|flac|wma|aiff?|amr)$/i,
   video: /\.(mp4|m4v|mov|mkv|webm|avi|wmv|mpe?g|ts|3gp)$/i,
 };
 
-// At most one picture and one clip, each as { kind, file, address, element }.
+// At most one picture and one clip, each as { kind, file, address, node }.
 export const attached = new Map();
 let recording = null;
 
@@ -20,12 +20,15 @@ function kindOf(file) {
     ?? kinds.find((kind) => KINDS_BY_NAME[kind].test(file.name));
 }
 
+const announceChange = () => byId("judge").dispatchEvent(new Event("input"));
+
 function detach(slot) {
   const old = attached.get(slot);
   if (!old) return;
   URL.revokeObjectURL(old.address);
-  old.element.remove();
+  old.node.remove();
   attached.delete(slot);
+  announceChange();
 }
 
 function attach(file) {
@@ -35,20 +38,16 @@ function attach(file) {
   const slot = kind === "image" ? "picture" : "clip";
   detach(slot);
   const address = URL.createObjectURL(file);
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const remove = make("button", { type: "button", textContent: "Remove", ariaLabel: `Remove ${file.name}` });
+  const remove = element("button", { type: "button", ariaLabel: `Remove ${file.name}` }, "Remove");
   remove.addEventListener("click", () => {
     detach(slot);
     byId("choose").focus();
   });
-  const element = make("li");
-  element.append(
-    make(PREVIEWS[kind], { src: address, alt: "", controls: true }),
-    make("span", { textContent: file.name }),
-    remove,
-  );
-  byId("attachments").append(element);
-  attached.set(slot, { kind, file, address, element });
+  const preview = element(PREVIEWS[kind], { src: address, alt: "", controls: true });
+  const node = element("li", {}, preview, element("span", {}, file.name), remove);
+  byId("attachments").append(node);
+  attached.set(slot, { kind, file, address, node });
+  announceChange();
 }
 
 function showRecording(on) {
@@ -106,7 +105,8 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     document.body.classList.toggle("dragging", type === "dragover");
     event.preventDefault();
     if (type !== "drop") return;
-    if (byId("score").contains(event.target)) byId("table").files = event.dataTransfer.files;
-    else [...event.dataTransfer.files].forEach(attach);
+    if (!byId("score").contains(event.target)) return [...event.dataTransfer.files].forEach(attach);
+    byId("table").files = event.dataTransfer.files;
+    byId("table").dispatchEvent(new Event("change", { bubbles: true }));
   });
 }

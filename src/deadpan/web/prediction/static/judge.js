@@ -1,9 +1,11 @@
 import { attached, finishRecording } from "./attachments.js";
-import { byId, post } from "./server.js";
+import { byId } from "./dom.js";
+import { ask } from "./server.js";
 
 const SPOKEN_BY = /^(\p{L}[\p{L}.'-]*(?: \p{Lu}[\p{L}.'-]*){0,2}):\s+(\S.*)$/u;
 
 let underWay = null;
+let edits = 0;
 
 function turnsIn(text) {
   return text.split("\n").map((line) => line.trim()).filter(Boolean).map((line) => {
@@ -15,12 +17,14 @@ function turnsIn(text) {
 function readForm() {
   const form = new FormData();
   form.set("text", byId("text").value);
-  if (byId("dialogue").open) {
-    form.set("context", JSON.stringify(turnsIn(byId("context").value)));
-    form.set("speaker", byId("speaker").value.trim());
-  }
+  form.set("context", JSON.stringify(turnsIn(byId("context").value)));
+  form.set("speaker", byId("speaker").value.trim());
   for (const { kind, file } of attached.values()) form.set(kind, file);
   return form;
+}
+
+function markStale(stale) {
+  byId("stale").hidden = !(stale && byId("verdict").querySelector(".explanation"));
 }
 
 async function judge() {
@@ -31,20 +35,22 @@ async function judge() {
   }
   underWay?.abort();
   const { signal } = (underWay = new AbortController());
-  const result = byId("result");
+  const [result, editsWhenAsked] = [byId("verdict"), edits];
   byId("judge-error").textContent = "";
   byId("announcement").textContent = "Judging";
   result.ariaBusy = "true";
   try {
-    const response = await post("page/explanation", readForm(), signal);
+    const response = await ask("page/explanation", readForm(), signal);
     // The server's template has escaped all that came from the user.
     result.innerHTML = await response.text();
-    result.classList.remove("stale");
+    markStale(edits !== editsWhenAsked);
     byId("announcement").textContent = result.querySelector(".verdict").textContent;
-    result.scrollIntoView({ block: "nearest" });
+    const { top, bottom } = result.querySelector(".verdict").getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) byId("result").scrollIntoView();
   } catch (error) {
     if (signal.aborted) return;
     result.querySelector(".explanation")?.remove();
+    markStale(false);
     byId("announcement").textContent = "";
     byId("judge-error").textContent = error.message;
   }
@@ -60,7 +66,7 @@ byId("judge").addEventListener("keydown", (event) => {
   event.preventDefault();
   judge();
 });
-byId("judge").addEventListener("input", () => byId("result").classList.add("stale"));
+byId("judge").addEventListener("input", () => markStale(++edits));
 byId("key").addEventListener("keydown", (event) => {
   if (event.key === "Enter") (byId("score-error").textContent ? byId("score") : byId("judge")).requestSubmit();
 });

@@ -1,15 +1,16 @@
 // Talking to the server. Addresses are relative, so the page also works under a proxy's prefix.
 
-export const byId = (id) => document.getElementById(id);
+import { byId } from "./dom.js";
 
-export async function post(address, form, signal) {
+// With a form it posts, and without one it gets.
+export async function ask(address, form, signal) {
   const key = byId("key").value.trim();
   // A header holds bytes, one to a character.
   const bytes = String.fromCharCode(...new TextEncoder().encode(key));
   const headers = key ? { Authorization: `Bearer ${bytes}` } : {};
   let response;
   try {
-    response = await fetch(address, { method: "POST", body: form, headers, signal });
+    response = await fetch(address, { method: form ? "POST" : "GET", body: form, headers, signal });
   } catch (error) {
     throw signal?.aborted ? error : new Error("The server cannot be reached. Is it still running?");
   }
