@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=6600)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--model", default="post")
-    parser.add_argument("--jobs", nargs="+", choices=["tweets", "one", "pictures"])
+    parser.add_argument("--jobs", nargs="+", choices=["tweets", "one", "pictures", "ocr"])
     asked = parser.parse_args()
     print(json.dumps(processor()), flush=True)
 
@@ -72,6 +72,7 @@ def main() -> None:
             "tweets": (["deadpan", "score", table, *model], job("roberta_texts")),
             "one": (["deadpan", "predict", "what a gorgeous day", *model], job("roberta_once")),
             "pictures": (job("our_posts"), job("research_posts")),
+            "ocr": (job("our_posts"), job("our_posts_read")),
         }
         for name in asked.jobs or jobs:
             compare(name, *jobs[name], asked.repeats)

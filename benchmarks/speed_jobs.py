@@ -35,14 +35,18 @@ def roberta_once(texts, pictures, model):
     return timed(lambda: roberta_pipeline()("what a gorgeous day"))
 
 
-def our_posts(texts, pictures, model):
+def our_posts(texts, pictures, model, ocr=False):
     from PIL import Image
 
     from deadpan import Detector, Sample
 
-    detector = Detector.load(model)
+    detector = Detector.load(model, ocr=ocr)
     detector.predict(image=Image.new("RGB", (64, 64)))  # the tagger loads at the first picture
     return timed(lambda: list(detector.predict_many([*map(Sample, texts, pictures)])))
+
+
+def our_posts_read(texts, pictures, model):
+    return our_posts(texts, pictures, model, ocr=True)
 
 
 def research_posts(texts, pictures, model):

@@ -21,6 +21,7 @@ SHIPPED = {"post": ("small-fine", 0.35), "post-large": ("large-fine", 0.35)}
 _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"
 )
+_PICTURES_SHARE = 0.25
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
 
@@ -54,10 +55,12 @@ def finished(name: str, data: Path) -> Detector:
     detector = Detector.load(trained(last, data))
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
-    config = detector.config.model_copy(update={"tagger": tagger.config, "start_from": None})
+    parts = {"tagger": tagger.config, "picture_text": _PICTURES_SHARE, "start_from": None}
+    config = detector.config.model_copy(update=parts)
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}
     changes["calibration"] = calibrated(detector, data, base_rate)
     detector.manifest = detector.manifest.model_copy(update=changes)
+    detector.seen = {}  # they would be of the last stage alone
     detector.engine.weights |= tagger.weights
     return Detector.load(detector.save(Path("build", name)))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
+from deadpan import Detector
 from deadpan.data.dataset import load_dataset
 from deadpan.data.labelled import Dataset
 from deadpan.detector.storage import BUNDLED_FOLDER
@@ -45,6 +46,8 @@ def main() -> None:
         return
 
     detector = fit(build_config(config=HERE / "dialogue.yaml"), dataset.samples, source=dataset)
+    fitted_on = detector.manifest.libraries | {"post": Detector.load().engine.fingerprint}
+    detector.manifest = detector.manifest.model_copy(update={"libraries": fitted_on})
     source = (HERE / "dialogue_card.md.jinja").read_text(encoding="utf-8")
     detector.card = Template(source, undefined=StrictUndefined, trim_blocks=True).render(
         shows=across_shows(dataset, {}), lines=len(dataset.samples)

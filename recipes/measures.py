@@ -1,7 +1,7 @@
 """What the cards of `post` and `post-large` report, on the validation or the test parts."""
 
 import random
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,10 @@ from deadpan.evaluation.metrics import interval_of, resampled_metrics
 from deadpan.media.video import iter_frames
 from recipes import corpora
 from recipes.scoreboard import AT_THRESHOLD, at_own_share, judge, rows_of, scoreboard
+from recipes.screenshots import LAYOUTS, screenshot
 
 WITH_CONTEXT = ("figlang-reddit", "sarc", "epic")
-_PLAIN_WORDS, _BURIED_TWEETS = 150, 100  # of each class
+_PLAIN_WORDS, _BURIED_TWEETS, _DRAWN_TWEETS = 150, 100, 75  # tweets of each class
 _SIDE_ROWS = 600  # of each corpus that no target is set on
 HARMLESS_CHANGES = {
     "a handle in front": (lambda text: text, lambda text: f"@sam_k {text}"),
@@ -54,9 +55,7 @@ def context_gain(detector: Detector, data: Path, part: str) -> dict:
 def long_text(detector: Detector, data: Path, part: str) -> dict:
     mails, tweets = rows_of(data, "plain-email", part), rows_of(data, "isarcasm", part)
     words, draw = " ".join(mail.text for mail in mails).split(), random.Random(0)
-    chosen = [
-        t for c in (0, 1) for t in draw.sample([t for t in tweets if t.label == c], _BURIED_TWEETS)
-    ]
+    chosen = _of_each_class(tweets, _BURIED_TWEETS)
     starts = (draw.randrange(len(words) - _PLAIN_WORDS) for _ in chosen)
     buried = [
         tweet.replace(text=f"{' '.join(words[start : start + _PLAIN_WORDS])}. {tweet.text}")
@@ -95,7 +94,8 @@ def operating_points(detector: Detector, data: Path, part: str) -> list[dict]:
 def pictures(detector: Detector, data: Path) -> dict:
     """Only the validation split has pictures."""
     posts = [post for post in corpora.read(data, "mmsd2", "valid") if post.image]
-    seen = [p.tags for p in detector.predict_many(Sample(image=post.image) for post in posts)]
+    unread = [Sample(image=post.image, masked=["picture_text"]) for post in posts]
+    seen = [prediction.tags for prediction in detector.try_many(unread, cache=True)]
     shuffled = random.Random(0).sample(range(len(posts)), len(posts))
     shifts, means = [], []
     for tags in (seen, [post.tags for post in posts]):
@@ -119,11 +119,12 @@ def ordinary_pictures(detector: Detector, data: Path, split: str) -> dict:
     """Sincere tweets, alone and beside a frame of a television drama."""
     clips = sorted((data / "house" / "utterance").glob("*.mp4"))
     frames = (Sample(image=frame) for clip in clips for frame in islice(iter_frames(clip, 1), 1))
-    seen = [prediction.tags for prediction in detector.predict_many(frames)]
+    seen = list(detector.try_many(frames, cache=True))
     texts = [tweet.text for tweet in rows_of(data, "isarcasm", split) if not tweet.label]
     alone = probabilities(detector, texts)
     beside = probabilities(
-        detector, (Sample(t, tags=seen[i % len(seen)]) for i, t in enumerate(texts))
+        detector,
+        (Sample(t, tags=p.tags, picture_text=p.picture_text) for t, p in zip(texts, cycle(seen))),
     )
     return {
         "mean_alone": alone.mean(),
@@ -131,6 +132,25 @@ def ordinary_pictures(detector: Detector, data: Path, split: str) -> dict:
         "flagged_alone": np.mean(alone >= 0.5),
         "flagged_beside": np.mean(beside >= 0.5),
     }
+
+
+def screenshots(detector: Detector, data: Path, part: str) -> dict:
+    """The AUC on some tweets as they were typed, and drawn as a screenshot in each theme."""
+    tweets = _of_each_class(rows_of(data, "isarcasm", part), _DRAWN_TWEETS)
+    figures = {"tweets": len(tweets), "typed": judge(detector, tweets)["auc"]}
+    for theme in ("light", "dark"):
+        drawn = [
+            Sample(image=screenshot(tweet.text, theme, LAYOUTS[n % len(LAYOUTS)], n))
+            for n, tweet in enumerate(tweets)
+        ]
+        found = [verdict.probability for verdict in detector.try_many(drawn, cache=True)]
+        figures[theme] = Evaluation(tweets, np.array(found))["auc"]
+    return figures
+
+
+def _of_each_class(samples: list[Sample], count: int) -> list[Sample]:
+    classes = ([sample for sample in samples if sample.label == label] for label in (0, 1))
+    return [sample for each in classes for sample in random.Random(0).sample(each, count)]
 
 
 def behaviour(detector: Detector) -> dict:
@@ -170,6 +190,7 @@ def measure(detector: Detector, data: Path, part: str, smaller: Detector | None)
         "points": operating_points(detector, data, part),
         "pictures": pictures(detector, data),
         "ordinary": ordinary_pictures(detector, data, part),
+        "screenshots": screenshots(detector, data, part),
         "behaviour": behaviour(detector),
         "tagger": detector.manifest.metrics["tagger"],
     }

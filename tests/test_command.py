@@ -12,3 +12,13 @@ def test_a_pipe_gets_utf8_whatever_the_locale(tmp_path):
         capture_output=True,
     )
     assert done.returncode == 0 and "zoë" in done.stdout.decode().lower()
+
+
+def test_a_reader_that_leaves_early_is_no_error(tmp_path):
+    (tmp_path / "a.txt").write_text("Oh good, another meeting\n" * 5000)
+    command = [sys.executable, "-m", "deadpan", "score", tmp_path / "a.txt"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert b"rror" not in process.stderr.read()
+    assert process.returncode == 0

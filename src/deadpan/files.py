@@ -87,6 +87,7 @@ def check_replaceable(path: PathLike, marker: str) -> None:
         raise InputError(f"{path} is a file; name a folder for the output")
     if target.is_dir() and any(target.iterdir()) and not (target / marker).is_file():
         raise InputError(f"{path} holds other files; choose a new or empty folder")
+    _draft_beside(target.resolve())
 
 
 def recover_folder(path: PathLike) -> None:
@@ -101,8 +102,16 @@ def _previous(target: Path) -> Path:
 
 
 def _draft_beside(target: Path) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".{target.stem}.{uuid.uuid4().hex[:8]}.draft{target.suffix}")
+    draft = target.with_name(f".{target.stem}.{uuid.uuid4().hex[:8]}.draft{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+    except OSError as error:
+        raise InputError(
+            f"{target} cannot be written ({error.strerror}); choose a folder that you can write to"
+        ) from None
+    draft.unlink()
+    return draft
 
 
 def _flush(file: Path) -> None:

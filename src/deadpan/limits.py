@@ -44,3 +44,4 @@ REQUEST_ITEMS = Limit("REQUEST_ITEMS", 256, "items")
 RECORD_MB = Limit("RECORD_MB", 200, "MB")
 WORKBOOK_MB = Limit("WORKBOOK_MB", 2000, "MB unpacked")
 JSON_DEPTH = Limit("JSON_DEPTH", 64, "levels of nesting")
+CACHE_GB = Limit("CACHE_GB", 20, "GB")  # of features; past it the oldest make room

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -195,14 +196,41 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-TEXTS = st.text(st.sampled_from(" ,;\t\"'\n\r\\=é😀\x1b0a"), min_size=1, max_size=12)
+AWKWARD = [*" ,;\t\"'\n\r\\=é😀\x1b\x00\x1a\x85\ufeff0a_", "_x000D_", "_x000D", "_x005F_", "#N/A"]
+TEXTS = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), min_size=1).map("".join)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet", "xlsx"])
-@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(texts=st.lists(TEXTS, min_size=1, max_size=5))
 def test_what_is_written_is_read_back_exactly(tmp_path_factory, suffix, texts):
     path = tmp_path_factory.getbasetemp() / f"round-trip.{suffix}"
+    texts = [*texts, "A file that is mostly control characters is refused. " * 50]
     rows = [{"id": f"00{index}", "text": text} for index, text in enumerate(texts)]
     write_table(path, ["id", "text"], rows)
     assert cells(path) == rows
+
+
+def test_excels_own_spelling_of_a_spelled_character(tmp_path):
+    """Excel shares its strings, and writes a typed _x000D_ as _x005F_x000D_."""
+    write_table(tmp_path / "inline.xlsx", ["text"], [{"text": "here"}])
+    space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    with (
+        zipfile.ZipFile(tmp_path / "inline.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "a.xlsx", "w") as new,
+    ):
+        for name in set(old.namelist()) - {"xl/sharedStrings.xml"}:
+            part = (
+                old.read(name).decode().replace('"inlineStr"><is><t>here</t></is>', '"s"><v>0</v>')
+            )
+            entry = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+            new.writestr(name, part.replace("</Types>", entry))
+        strings = f'<sst xmlns="{space}"><si><t>a_x005F_x000D_b_x000D_c</t></si></sst>'
+        new.writestr("xl/sharedStrings.xml", strings)
+    assert cells(tmp_path / "a.xlsx") == [{"text": "a_x000D_b\rc"}]
+
+
+def test_a_number_too_long_for_python_is_kept_as_text(tmp_path):
+    (tmp_path / "a.json").write_text(f'[{{"text": "fine", "n": {"7" * 5000}, "m": 1}}]')
+    assert cells(tmp_path / "a.json") == [{"text": "fine", "n": "7" * 5000, "m": 1}]

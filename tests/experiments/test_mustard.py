@@ -3,6 +3,7 @@ import json
 import pytest
 
 from deadpan.cli.main import main
+from deadpan.experiments import code
 from deadpan.experiments.mustard import Outcome
 from deadpan.experiments.mustard_rows import TABLE_2
 from deadpan.experiments.mustard_tables import make_tables
@@ -31,8 +32,24 @@ def test_rows_that_need_no_encoder_and_a_row_that_lacks_its_video(reproduce, tmp
     assert "deadpan data get mustard" in video["note"]
     assert "data:image/png" in (tmp_path / "page.html").read_text()
 
-    monkeypatch.setattr(crossval, "fit", None)  # a second call trains nothing
-    assert reproduce("Majority,speaker,V") == rows
+    fits, fit = [], crossval.fit
+    monkeypatch.setattr(crossval, "fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
+    assert reproduce("Majority,speaker,V") == rows and not fits
+    reproduce("Majority", "--rerun")
+    again = len(fits)
+    monkeypatch.setattr("deadpan.experiments.mustard.code_of", lambda _: "changed code")
+    reproduce("Majority")
+    assert len(fits) == 2 * again > 0
+
+
+def test_a_runs_key_follows_the_code_that_decides_it(tmp_path, monkeypatch):
+    (tmp_path / "training").mkdir()
+    monkeypatch.setattr(code, "_PACKAGE", tmp_path)
+    keys = []
+    for file in ("training/loop.py", "cli.py", "config.py"):
+        (tmp_path / file).write_text("changed")
+        keys.append(code.code_of.__wrapped__("svm"))
+    assert keys[0] == keys[1] != keys[2]
 
 
 @pytest.mark.real

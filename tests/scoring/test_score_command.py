@@ -155,3 +155,19 @@ def test_a_cluster_gives_the_same_bytes_and_loads_the_model_once(score, monkeypa
     ) as cluster:
         result = score("many.csv", "--threshold", "0.5", "--cluster", cluster.scheduler_address)
     assert result[:2] == (0, expected) and len(loads) == 1
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_a_terminal_obeys_no_post_and_a_pipe_gets_it_exactly(score, monkeypatch, flags):
+    text = "love\x1b[2J\x9b2J\x07\rthe rain"
+    write_table("odd.csv", ["text"], [{"text": text}])
+    read = json.loads if flags else parsed
+    assert read(score("odd.csv", *flags)[1])[0]["text"] == text
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = score("odd.csv", *flags)[1].replace("\r\n", "\n")
+    assert shown.replace("\n", "").isprintable() and "love\\u001b[2J\\u009b2J" in shown
+
+
+def test_an_output_that_cannot_be_written_is_named_with_a_remedy(score):
+    status, _, err = score("in.csv", "-o", "in.csv/out.csv")
+    assert status == 2 and "out.csv cannot be written" in err and "draft" not in err

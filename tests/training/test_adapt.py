@@ -129,7 +129,7 @@ def test_the_command(tiny_detector_folder, tmp_path, capsys):
     assert f"{answer['after']['log_loss'][0]:.3f}" in capsys.readouterr().out
 
     assert main(["evaluate", table, "--model", mine]) == 0
-    assert "adapted to these rows" in capsys.readouterr().err
+    assert "was adapted to" in capsys.readouterr().err
     assert main([*arguments, "-o", str(tiny_detector_folder)]) == 2
     assert main([*arguments, "-o", mine, "--precision", "70"]) == 2
     assert "--precision must lie between 0 and 1" in capsys.readouterr().err

@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 import pytest
 
 from deadpan.errors import DeadpanError, DeadpanWarning
+from deadpan.training.devices import make_accelerator
 from deadpan.training.runs import RunStore
 
 
@@ -26,3 +29,7 @@ def test_a_newer_format_is_refused(stored):
     stored.write_text('{"format_version": 99}')
     with pytest.raises(DeadpanError, match="newer deadpan"):
         RunStore("trial").get({"seed": 1})
+
+
+def test_other_ranks_wait_longer_than_nccl_would():
+    assert make_accelerator("no", "cpu").init_handler.timeout > timedelta(hours=12)

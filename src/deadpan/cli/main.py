@@ -33,6 +33,7 @@ COMMANDS = (
     "push",
     "serve",
     "corpus",
+    "cache",
 )
 
 
@@ -80,6 +81,8 @@ def main(arguments: list[str]) -> int:
         try:
             build_app(names)(arguments, prog_name="deadpan")
         except SystemExit as stop:
+            if isinstance(stop.__context__, BrokenPipeError):
+                return 0  # the reader, such as `head`, has what it wanted
             return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
         except Exception as error:
             if debug:
@@ -123,6 +126,9 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "64")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Tables leave as UTF-8 with their own line ends, whatever the locale of a pipe is.
         piped: dict[str, Any] = {} if sys.stdout.isatty() else {"encoding": "utf-8", "newline": ""}

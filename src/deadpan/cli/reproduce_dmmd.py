@@ -34,6 +34,7 @@ def command(
         typer.Option("--set", metavar="KEY=VALUE", help="A setting for every row."),
     ] = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Only estimate the time.")] = False,
+    rerun: reproduce_output.Rerun = False,
     output: reproduce_output.Output = reproduce_output.DEFAULT_OUTPUT,
     device: options.Device = None,
     json: options.Json = False,
@@ -54,7 +55,7 @@ def command(
     from deadpan.experiments.results import prepare_folder
 
     setting = load_setting(corpus, data, sample, changes, device)
-    runner = Runner(setting, chosen, seeds, device)
+    runner = Runner(setting, chosen, seeds, device, rerun)
     count, training, encoding = runner.forecast()
     forecast = f"Estimated time: about {in_words(training)} for {count} run{'s' * (count != 1)}"
     if encoding:

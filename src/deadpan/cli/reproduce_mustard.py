@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from deadpan.cli import options
-from deadpan.cli.reproduce_output import DEFAULT_OUTPUT, Output, Rows, show_tables
+from deadpan.cli.reproduce_output import DEFAULT_OUTPUT, Output, Rerun, Rows, show_tables
 
 
 def command(
@@ -19,6 +19,7 @@ def command(
         ),
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Runs of each row that has randomness.")] = 5,
+    rerun: Rerun = False,
     output: Output = DEFAULT_OUTPUT,
     report: Annotated[
         Path | None,
@@ -40,7 +41,7 @@ def command(
         require("matplotlib")
     dataset = load_mustard(data)
     prepare_folder(output)
-    outcomes = run_rows(dataset, chosen, changes, seeds, device)
+    outcomes = run_rows(dataset, chosen, changes, seeds, device, rerun)
     tables = make_tables(outcomes)
     show_tables(tables, output, "mustard", json)
     if report:

@@ -19,6 +19,7 @@ Output = Annotated[
     Path,
     Option("--output", "-o", metavar="DIR", help="Where to write Markdown, LaTeX and JSON."),
 ]
+Rerun = Annotated[bool, Option("--rerun", help="Do every run again, even one that is stored.")]
 DEFAULT_OUTPUT = Path("results")
 
 

@@ -2,13 +2,30 @@
 
 import json
 import re
+import sys
 from itertools import accumulate
 from typing import Any
 
 from deadpan.limits import JSON_DEPTH
 
+
+class _Decoder(json.JSONDecoder):
+    def raw_decode(self, s: str, idx: int = 0) -> tuple[Any, int]:
+        try:
+            return super().raw_decode(s, idx)
+        except json.JSONDecodeError:
+            raise
+        except ValueError:  # Python converts no integer of more than 4,300 digits
+            return json.JSONDecoder(parse_int=_int_or_text, **_LENIENT).raw_decode(s, idx)
+
+
+def _int_or_text(digits: str) -> int | str:
+    return int(digits) if len(digits) <= sys.get_int_max_str_digits() else digits
+
+
 # NaN and Infinity are how pandas and Python write a missing number.
-DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+_LENIENT: dict[str, Any] = {"strict": False, "parse_constant": lambda name: None}
+DECODER = _Decoder(**_LENIENT)
 _STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
 

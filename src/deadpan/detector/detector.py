@@ -6,7 +6,7 @@ import copy
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from deadpan.config import Config
 from deadpan.detector import storage
 from deadpan.detector.loading import Source, open_engine
 from deadpan.detector.pipeline import Pipeline
+from deadpan.detector.seen import Seen, read_seen, write_seen
 from deadpan.encoders.base import digest
 from deadpan.enrich.base import Host
 from deadpan.enrich.enrichment import Enrichment
@@ -139,10 +140,16 @@ class Detector:
                 enricher.store(draft)
             if self.folder and (original := storage.original_of(self.folder)) != self.folder:
                 shutil.copytree(original, draft / storage.ORIGINAL, copy_function=shutil.copyfile)
+            write_seen(draft, self.seen)
             storage.write_documents(draft, self.manifest, self.card, self.log)
         if self.source.name is None:
             self.source = replace(self.source, name=Path(folder).resolve())
         return Path(folder)
+
+    @cached_property
+    def seen(self) -> Seen:
+        """Hashes of the rows that it learned from. A bundled detector keeps none."""
+        return read_seen(self.folder)
 
     @property
     def config(self) -> Config:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deadpan.detector import storage
 from deadpan.encoders import pretrained
-from deadpan.errors import InputError, require
+from deadpan.errors import InputError, require, warn
 from deadpan.runtime.engine import Engine
 
 
@@ -46,7 +46,9 @@ def open_engine(folder: Path, manifest: storage.Manifest, source: Source) -> Eng
         from deadpan.runtime.onnx_engine import OnnxEngine
 
         int8 = manifest.precision == "int8"
-        device = source.device or ("cpu" if int8 else None)
+        device = "cpu" if int8 else source.device
+        if int8 and source.device not in (None, "cpu"):
+            warn(f"an int8 export runs on the CPU, not {source.device}; export in fp32 for a GPU")
         dynamic = int8 and manifest.format_version == 1
         return OnnxEngine(folder, config, state, device, batch_size, scales_by_batch=dynamic)
     require("torch", "transformers")

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from deadpan.config import Config, Settings, added
 from deadpan.detector.calibration import Calibration
+from deadpan.encoders.pretrained import why_not
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import PathLike, recover_folder
+from deadpan.runtime.engine import ONNX_FILES
 
 FORMAT_VERSION = 2
 MANIFEST = "config.json"
@@ -15,9 +17,9 @@ LOG = "training_log.jsonl"
 CARD = "README.md"
 ORIGINAL = "original"  # in an export, the folder of the torch detector that it came from
 # Parts of one detector that must not outlive it in a folder that another is saved to.
-PARTS = (ORIGINAL, "verdict", "*.onnx", "*.safetensors", "*.tokenizer.json", "*.framing.json")
+PARTS = (ORIGINAL, "verdict", "probe.json", "*.safetensors", *ONNX_FILES)
 
-BUNDLED = ("post", "dialogue")
+BUNDLED = ("post", "post-large", "dialogue")
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
 
 
@@ -104,7 +106,7 @@ def _download(repository: str, revision: str | None, offline: bool) -> Path:
     except Exception as error:
         raise DeadpanError(
             f"the detector {repository} is not a folder, is not cached and could not be "
-            f"downloaded ({type(error).__name__}); check the name and the network"
+            f"downloaded {why_not(error)}"
         ) from error
 
 

@@ -4,14 +4,15 @@ import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import safetensors.numpy
 
 from deadpan.encoders.base import Arrays
-from deadpan.errors import DeadpanError
+from deadpan.errors import DeadpanError, warn
 from deadpan.files import cache_folder
+from deadpan.limits import CACHE_GB
 
 FORMAT_VERSION = 1
 
@@ -31,7 +32,9 @@ class FeatureCache:
         self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
         with self._transaction() as database:
             database.execute("PRAGMA page_size = 32768")
-            database.execute("PRAGMA journal_mode = WAL")
+            # A write-ahead log needs shared memory, which a network file system does not give.
+            with suppress(sqlite3.OperationalError):  # an older deadpan has it open with one
+                database.execute("PRAGMA journal_mode = TRUNCATE")
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute("CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, arrays)")
 
@@ -47,6 +50,7 @@ class FeatureCache:
         ]
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", rows)
+            _make_room(database)
 
     def __del__(self) -> None:
         if hasattr(self, "_database"):
@@ -62,3 +66,18 @@ class FeatureCache:
                 f"the feature cache {self.path}: {error}; free some space, delete the file, "
                 "or set DEADPAN_CACHE to another folder"
             ) from error
+
+
+def _make_room(database: sqlite3.Connection) -> None:
+    """Past the limit, drop the oldest tenth. Their pages are reused, so the file stays level."""
+    used = """SELECT page_size * (page_count - freelist_count)
+        FROM pragma_page_size, pragma_page_count, pragma_freelist_count"""
+    oldest = """DELETE FROM features
+        WHERE rowid <= (SELECT min(rowid) + (max(rowid) - min(rowid)) / 10 FROM features)"""
+    while database.execute(used).fetchone()[0] > CACHE_GB.value * 1e9:
+        if not database.execute(oldest).rowcount:
+            return
+        warn(
+            f"the feature cache is full at {CACHE_GB.value:g} GB, so its oldest are dropped; "
+            f"if this run is slow, raise {CACHE_GB.variable}"
+        )

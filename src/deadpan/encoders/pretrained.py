@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -16,6 +16,7 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _SAFETENSORS = ["model.safetensors", "model-*.safetensors"]
 # Older repositories have only this; transformers reads it with torch's restricted unpickler.
 _TORCH_WEIGHTS = ["pytorch_model*.bin"]
+TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
 _OFFLINE = ContextVar("offline", default=False)
 
 
@@ -29,8 +30,11 @@ def offline(wanted: bool = True) -> Iterator[None]:
         _OFFLINE.reset(token)
 
 
-def fetch(name: str, revision: str | None = None) -> Path:
-    """The folder of a model: `name` itself, the cached copy, or else a new download."""
+def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) -> Path:
+    """The folder of a model: `name` itself, the cached copy, or else a new download.
+
+    A cached copy with none of the files `needed` is from a broken download, and is completed.
+    """
     if Path(name).is_dir():
         return Path(name)
     from huggingface_hub import snapshot_download, try_to_load_from_cache
@@ -39,8 +43,9 @@ def fetch(name: str, revision: str | None = None) -> Path:
         config = try_to_load_from_cache(name, "config.json", revision=revision)
     except ValueError:
         raise InputError(f"{name} is neither a folder nor a hub id; check the name") from None
-    if isinstance(config, str) and _is_complete(Path(config).parent):
-        return Path(config).parent
+    cached = Path(config).parent if isinstance(config, str) else None
+    if cached and _is_complete(cached) and (not needed or holds(cached, needed)):
+        return cached
     if _OFFLINE.get():
         raise DeadpanError(f"the model {name} is not cached; load once without `local_files_only`")
     note(f"Downloading {name} (once)")
@@ -52,14 +57,31 @@ def fetch(name: str, revision: str | None = None) -> Path:
                 return folder
     except Exception as error:
         raise DeadpanError(
-            f"the model {name} is not cached and could not be downloaded "
-            f"({type(error).__name__}); check the name and the network, or give a local folder"
+            f"the model {name} is not cached and could not be downloaded {why_not(error)}, "
+            "or give a local folder"
         ) from error
     raise DeadpanError(f"the weights of {name} could not be downloaded; check the network")
 
 
+def why_not(error: Exception) -> str:
+    """The cause of a failed download from the hub, and its remedy."""
+    from huggingface_hub.errors import HfHubHTTPError
+
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, HfHubHTTPError):
+        cause = cause.__cause__
+    remedy = "check the name and the network"
+    if cause and cause.response.status_code in (401, 403, 404):
+        remedy = "check the name; if it is private or gated, get access and run `hf auth login`"
+    return f"({type(cause or error).__name__}); {remedy}"
+
+
+def holds(folder: Path, patterns: Collection[str]) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
 def _is_complete(folder: Path) -> bool:
-    return any(any(folder.glob(pattern)) for pattern in _SAFETENSORS + _TORCH_WEIGHTS)
+    return holds(folder, _SAFETENSORS + _TORCH_WEIGHTS)
 
 
 def pin(config: EncoderConfig) -> EncoderConfig:
@@ -71,15 +93,18 @@ def pin(config: EncoderConfig) -> EncoderConfig:
     return config.model_copy(update={"revision": fetch(config.name, config.revision).name})
 
 
-def folder_of(config: EncoderConfig) -> Path:
+def folder_of(config: EncoderConfig, needed: Collection[str] = ()) -> Path:
     assert config.name is not None
-    return fetch(config.name, config.revision)
+    return fetch(config.name, config.revision, needed)
 
 
 def load(auto_class: str, folder: Path, **options: Any) -> Any:
     """`transformers.<auto_class>.from_pretrained`, quietly, running no code from the folder."""
     import transformers
 
+    # Without its files transformers makes a tokenizer that knows no word, and does not say so.
+    if "Tokenizer" in auto_class and not holds(folder, TOKENIZER_FILES):
+        raise InputError(f"{folder} has no tokenizer's files; restore them, or download it again")
     with _quiet():
         try:
             return getattr(transformers, auto_class).from_pretrained(
@@ -106,7 +131,7 @@ def load_model(config: EncoderConfig, auto_class: str = "AutoModel") -> Any:
                 setattr(settings, key, config.dropout)
     # Weights that the checkpoint lacks are drawn at random, and must be the same at every load.
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)  # torch.manual_seed would reseed the GPUs too
         model = load(auto_class, folder, config=settings, dtype=torch.float32)
     return model.eval().requires_grad_(False)
 

@@ -12,18 +12,15 @@ from typing import Any
 import numpy as np
 
 from deadpan.data.dataset import DataSource, load_dataset
-from deadpan.data.fingerprint import fingerprint
 from deadpan.data.labelled import Dataset
-from deadpan.data.splits import with_splits
 from deadpan.detector.detector import Detector
 from deadpan.errors import DeadpanWarning, InputError, warn
+from deadpan.evaluation.held_out import choose_split, warn_if_seen
 from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics
 from deadpan.evaluation.thresholds import at_thresholds
 from deadpan.predictor import Predictor
-from deadpan.progress import note, track
+from deadpan.progress import track
 from deadpan.sample import Sample
-
-_SPLIT_NAMES = {"validation": "valid", "val": "valid", "dev": "valid"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,10 +98,8 @@ def evaluate(
     if not dataset.samples:
         raise InputError(f"{dataset.name} has no rows to evaluate")
     first = detector.pick(dataset.samples[0])
-    split, samples = _choose_split(dataset, split, first)
-    adapted = first.manifest.adaptation if isinstance(first, Detector) else None
-    if adapted and split != "test" and adapted.fingerprint == fingerprint(dataset.samples):
-        warn("the detector was adapted to these rows, so they flatter it; its card has fair scores")
+    split, samples = choose_split(dataset, split, first)
+    warn_if_seen(first, samples, dataset.name, split)
     results = detector.try_many(samples, cache=True)
     scored, probabilities, errors, notes = [], [], [], Counter[str]()
     for sample, result in zip(samples, track(results, "Evaluating", len(samples)), strict=True):
@@ -124,33 +119,10 @@ def evaluate(
 
 
 def evaluate_after_training(detector: Detector, dataset: Dataset) -> Evaluation:
-    """On the test split. The modalities were chosen for the run, so unread ones draw no warning."""
+    """On the test split. The modalities were chosen for the run, so unread ones draw no warning.
+
+    Nor do rows in both splits, which the audit before training reports.
+    """
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*this detector cannot use", DeadpanWarning)
+        warnings.filterwarnings("ignore", ".*(detector cannot use|was trained on)", DeadpanWarning)
         return evaluate(detector, dataset, "test")
-
-
-def _choose_split(
-    dataset: Dataset, split: str | None, detector: Predictor
-) -> tuple[str, list[Sample]]:
-    split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
-    if split == "all":
-        return split, dataset.samples
-    wanted = split or "test"
-    if dataset.splits.get(wanted):
-        return wanted, dataset.splits[wanted]
-    if (
-        isinstance(detector, Detector)
-        and detector.manifest.data.fingerprint == fingerprint(dataset.samples)
-        and wanted in ("train", "valid", "test")
-    ):
-        note(f"The detector was trained on this data; scoring the {wanted} split that it made.")
-        return wanted, with_splits(dataset, detector.config.seed).splits[wanted]
-    if split:
-        names = ", ".join(dict.fromkeys([*dataset.splits, "all"]))
-        raise InputError(f"{dataset.name} has no {split} split; choose from {names}")
-    return (
-        ("valid", dataset.splits["valid"])
-        if "valid" in dataset.splits
-        else ("all", dataset.samples)
-    )

@@ -47,13 +47,13 @@ def write_report(
     """What the detector cannot show, such as the subspaces of a baseline, is left out."""
     judges = Counter(map(detector.pick, evaluation.samples)).most_common()
     only = judges[0][0] if len(judges) == 1 else None  # two detectors share no space and no log
-    subspaces = only and read_subspaces(only, evaluation.samples)
+    subspaces = read_subspaces(only, evaluation.samples) if only else None
     enough = subspaces and len(subspaces.labels) >= FEWEST_SAMPLES
     figures = {
         "confusion": plots.plot_confusion(evaluation),
         "reliability": plots.plot_reliability(evaluation),
         "subspaces": plots.plot_subspaces(subspaces) if subspaces and enough else None,
-        "edges": only and plots.plot_edge_weights(only.log),
+        "edges": plots.plot_edge_weights(only.log) if only else None,
     }
     mistakes = [
         [

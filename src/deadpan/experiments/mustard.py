@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from deadpan.data.fingerprint import fingerprint
 from deadpan.data.labelled import Dataset
 from deadpan.encoders.registry import build_preparer
 from deadpan.errors import DeadpanError, InputError
+from deadpan.experiments.code import code_of
 from deadpan.experiments.mustard_rows import ROWS, Row
 from deadpan.experiments.results import choose_rows
 from deadpan.progress import note
@@ -73,6 +73,7 @@ def run_rows(
     settings: Mapping[str, Any],
     seeds: int = 5,
     device: str | None = None,
+    rerun: bool = False,
 ) -> list[Outcome]:
     """`settings` apply to every row, as `{"encoders.video.fps": 1}` does."""
     from deadpan.training.configure import build_config, supplies
@@ -82,7 +83,7 @@ def run_rows(
     ]
     needed = {modality_of(stream) for row in rows for stream in row.streams} & MEDIA.keys()
     having = {medium: {s.id for s in dataset.samples if supplies(s, medium)} for medium in needed}
-    outcomes = []
+    outcomes, store = [], RunStore("mustard", rerun)
     for number, (row, config) in enumerate(zip(rows, configs, strict=True), 1):
         media = sorted(needed & set(map(modality_of, row.streams)))
         if lacking := [m for m in media if 2 * len(having[m]) < len(dataset.samples)]:
@@ -93,7 +94,8 @@ def run_rows(
         try:
             seeded = (config.changed({"seed": config.seed + n}) for n in range(seeds))
             runs = [
-                _run(usable, c, row.protocol, device) for c in (seeded if row.seeded else [config])
+                _run(usable, c, row.protocol, device, store)
+                for c in (seeded if row.seeded else [config])
             ]
         except InputError:
             raise
@@ -111,7 +113,9 @@ def _with_ids(dataset: Dataset, required: Sequence[set[str | None]]) -> Dataset:
     return dataset.filter(has_all)
 
 
-def _run(dataset: Dataset, config: Config, protocol: str, device: str | None) -> Record:
+def _run(
+    dataset: Dataset, config: Config, protocol: str, device: str | None, store: RunStore
+) -> Record:
     from deadpan.training.crossval import cross_validate
 
     def run() -> Record:
@@ -127,10 +131,10 @@ def _run(dataset: Dataset, config: Config, protocol: str, device: str | None) ->
 
     reads_media = any(modality_of(stream) in MEDIA for stream in config.streams)
     key = [
-        version("deadpan"),
+        code_of(config.architecture),
         config.model_dump(exclude={"encoders"}),
         [build_preparer(stream, encoder).signature() for stream, encoder in config.streams.items()],
         fingerprint(dataset.samples, MEDIA if reads_media else ()),
         [sorted(fold.test_ids) for fold in dataset.protocols.get(protocol, ())],
     ]
-    return RunStore("mustard").get_or_run(key, run)
+    return store.get_or_run(key, run)

@@ -11,6 +11,7 @@ from deadpan.detector import storage
 from deadpan.detector.calibration import Calibration, fit_calibration, sigmoid
 from deadpan.detector.detector import Detector
 from deadpan.detector.loading import Source, open_engine
+from deadpan.detector.seen import write_seen
 from deadpan.encoders.base import pad
 from deadpan.errors import DeadpanError, InputError, require
 from deadpan.export.probes import probe_samples
@@ -94,6 +95,7 @@ def export(
         if keep_original:
             copy.copy(detector).save(draft / storage.ORIGINAL)
         remark = f"This is an ONNX export ({precision}). The figures are the original's."
+        write_seen(draft, detector.seen)
         storage.write_documents(draft, manifest, f"{detector.card}\n{remark}\n", detector.log)
 
     before = detector.manifest.calibration.probabilities(original)

@@ -1,8 +1,18 @@
-"""Chooses torch's device."""
+"""Chooses torch's device, and shares it among threads."""
+
+import threading
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
 from deadpan.errors import InputError
+
+_USING_MPS = threading.RLock()
+
+
+def one_at_a_time(device: torch.device) -> AbstractContextManager[object]:
+    """Apple's GPU takes its work through one command buffer, which two threads would crash."""
+    return _USING_MPS if device.type == "mps" else nullcontext()
 
 
 def best_device() -> torch.device:

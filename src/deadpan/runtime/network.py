@@ -14,6 +14,7 @@ from deadpan.encoders.inputs import Frozen
 from deadpan.encoders.network import Encoder, Features, Stream
 from deadpan.errors import InputError
 from deadpan.models.base import FittedModel, Loss, Model, Output, Targets
+from deadpan.runtime.devices import one_at_a_time
 
 
 class Scaler(nn.Module):
@@ -133,8 +134,9 @@ def run_encoder(encoder: Encoder, rows: Sequence[Arrays], device: torch.device) 
 @torch.inference_mode()
 def encode_each(encoder: Encoder, rows: Sequence[Arrays]) -> list[Arrays]:
     """The features of each row, without padding."""
-    stream = run_encoder(encoder, rows, next(encoder.parameters()).device)
-    vectors, masks = stream.vectors.float().cpu().numpy(), stream.mask.cpu().numpy()
+    with one_at_a_time(device := next(encoder.parameters()).device):
+        stream = run_encoder(encoder, rows, device)
+        vectors, masks = stream.vectors.float().cpu().numpy(), stream.mask.cpu().numpy()
     return [{VECTORS: row[mask]} for row, mask in zip(vectors, masks, strict=True)]
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from math import sqrt
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from deadpan.runtime.providers import has_cuda
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -65,3 +68,10 @@ def _shrunk(picture: Image, pixels: int) -> np.ndarray:
     )
     width, height = (max(32, round(side * scale)) for side in picture.size)
     return np.asarray(picture.resize((width, height), reducing_gap=3))[..., ::-1].copy()
+
+
+@cache
+def open_ocr(device: str | None) -> Ocr:
+    """It always runs in onnxruntime, so on a GPU only where that offers CUDA."""
+    kind, _, index = (device or "").partition(":")
+    return Ocr(int(index or 0) if kind == "cuda" and has_cuda() else None)

@@ -14,11 +14,10 @@ import numpy as np
 from deadpan.config import Config
 from deadpan.encoders.base import VECTORS, Arrays, Item, pad, pad_vectors
 from deadpan.encoders.inputs import BATCH_SIZE, Frozen, batches_by_length, item_length
-from deadpan.runtime.engine import State, restore_preparers
+from deadpan.runtime.engine import ONNX_FILES, State, restore_preparers
 from deadpan.runtime.onnx_runtime import OnnxRuntime, core_count
 
 MODEL_GRAPH = "model"
-FILES = ("*.onnx", "*.tokenizer.json", "*.framing.json")
 # Only these are quantised; the rest are small, and stay exact.
 HEAVY_KINDS = ("text", "image")
 # A batch of this many tokens keeps its activations in a core's own cache.
@@ -110,6 +109,6 @@ class OnnxEngine:
         return encoded
 
     def save(self, folder: Path) -> None:
-        for pattern in FILES:
+        for pattern in ONNX_FILES:
             for file in self.runtime.folder.glob(pattern):
                 shutil.copyfile(file, folder / file.name)

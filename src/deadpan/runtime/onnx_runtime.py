@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from deadpan.encoders.base import Arrays, Blueprint, pad
-from deadpan.errors import InputError, require
-from deadpan.runtime.ocr import Ocr
+from deadpan.errors import DeadpanError, InputError, require, warn
+from deadpan.runtime.ocr import Ocr, open_ocr
+from deadpan.runtime.providers import CUDA, choose_providers
 
 if TYPE_CHECKING:
     from deadpan.runtime.torch_runtime import TorchRuntime
@@ -47,17 +48,27 @@ class OnnxRuntime:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
+        if not self.on_cpu:
+            onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # planned for one shape, and ours keep changing
         try:
-            return onnxruntime.InferenceSession(
+            session = onnxruntime.InferenceSession(
                 file, options, providers=self._providers, disabled_optimizers=_SLOWER_FUSIONS
             )
         except Exception as error:
             cause = " ".join(str(error).split())[:200]
             raise InputError(f"{file} cannot be loaded ({cause}); export it again") from error
+        session.disable_fallback()
+        if not self.on_cpu and CUDA not in session.get_providers():
+            cause = "onnxruntime could not start CUDA; docs/install.md has an install that can"
+            if self._device:
+                raise DeadpanError(cause)
+            warn(f"running on the CPU: {cause}")
+            self._providers, self.on_cpu = choose_providers("cpu"), True
+        return session
 
     def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
         """One at a time: a picture alone is a large enough product."""
@@ -94,30 +105,6 @@ class OnnxRuntime:
 def _workers(process: int, count: int) -> ThreadPoolExecutor:
     """One pool for each process, since a fork inherits a pool but not its threads."""
     return ThreadPoolExecutor(count, "deadpan-onnx")
-
-
-@cache
-def open_ocr(device: str | None) -> Ocr:
-    """It always runs in onnxruntime, so on a GPU only where that offers CUDA."""
-    kind, _, index = (device or "").partition(":")
-    return Ocr(int(index or 0) if kind == "cuda" and _has_cuda() else None)
-
-
-def _has_cuda() -> bool:
-    import onnxruntime
-
-    return "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-
-
-def choose_providers(device: str | None) -> list[Any]:
-    kind, _, index = (device or "").partition(":")
-    if kind in ("", "cuda") and _has_cuda():
-        return [("CUDAExecutionProvider", {"device_id": int(index or 0)}), "CPUExecutionProvider"]
-    if kind in ("", "cpu"):
-        return ["CPUExecutionProvider"]
-    raise InputError(
-        f"onnxruntime does not offer {device} here; use cpu, or install onnxruntime-gpu"
-    )
 
 
 def core_count() -> int:

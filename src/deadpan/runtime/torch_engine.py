@@ -18,8 +18,10 @@ from deadpan.encoders.inputs import BATCH_SIZE, batches_by_length, item_length
 from deadpan.encoders.network import merge_adapters
 from deadpan.errors import InputError
 from deadpan.models.registry import find_architecture
+from deadpan.runtime.devices import one_at_a_time
 from deadpan.runtime.engine import State, restore_preparers
 from deadpan.runtime.network import Network, on_cpu, weights_digest
+from deadpan.runtime.probe import check_probe, write_probe
 from deadpan.runtime.torch_runtime import TorchRuntime
 
 WEIGHTS = "model.safetensors"
@@ -47,7 +49,10 @@ class TorchEngine:
         network.load_trained(weights)
         own = network.trained_weights()
         runtime.weights = {name: value for name, value in weights.items() if name not in own}
-        return cls(preparers, network.to(runtime.device), runtime)
+        engine = cls(preparers, network.to(runtime.device), runtime)
+        with one_at_a_time(runtime.device):
+            check_probe(folder, preparers, network)
+        return engine
 
     @cached_property
     def fingerprint(self) -> str:
@@ -62,12 +67,15 @@ class TorchEngine:
     @torch.inference_mode()
     def parts(self, items: Sequence[Item]) -> dict[str, np.ndarray]:
         """What the model offers to plots, for one batch."""
-        parts = self.network.output(self.network.features(items)).parts
-        return {name: part.float().cpu().numpy() for name, part in parts.items()}
+        with one_at_a_time(self.runtime.device):
+            parts = self.network.output(self.network.features(items)).parts
+            return {name: part.float().cpu().numpy() for name, part in parts.items()}
 
     def save(self, folder: Path) -> None:
         weights = {name: _narrowest(value) for name, value in self.weights.items()}
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        with one_at_a_time(self.runtime.device):
+            write_probe(folder, self.preparers, self.network)
 
 
 def network_margins(network: Network, items: Sequence[Item], size: int = BATCH_SIZE) -> np.ndarray:
@@ -78,11 +86,12 @@ def network_margins(network: Network, items: Sequence[Item], size: int = BATCH_S
 def _run(network: Network, items: Sequence[Item], size: int, stream: str | None) -> np.ndarray:
     results = np.zeros((len(items), 1 + (network.widths[stream] if stream else 0)))
     for batch in batches_by_length([item_length(item) for item in items], size):
-        features = network.features([items[index] for index in batch])
-        logits = network.output(features).logits
-        results[batch, 0] = (logits[:, 1] - logits[:, 0]).float().cpu().numpy()
-        if stream:
-            results[batch, 1:] = features[stream].mean().float().cpu().numpy()
+        with one_at_a_time(network.device):
+            features = network.features([items[index] for index in batch])
+            logits = network.output(features).logits
+            results[batch, 0] = (logits[:, 1] - logits[:, 0]).float().cpu().numpy()
+            if stream:
+                results[batch, 1:] = features[stream].mean().float().cpu().numpy()
     return results
 
 

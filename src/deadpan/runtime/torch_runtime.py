@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,16 +12,12 @@ from torch import Tensor, nn
 
 from deadpan.encoders.base import Arrays, Blueprint, pad
 from deadpan.encoders.inputs import BATCH_SIZE, batches_by_shape
-from deadpan.runtime.devices import choose_device
+from deadpan.runtime.devices import choose_device, one_at_a_time
 from deadpan.runtime.network import under
-from deadpan.runtime.ocr import Ocr
-from deadpan.runtime.onnx_runtime import open_ocr
+from deadpan.runtime.ocr import Ocr, open_ocr
 
 if TYPE_CHECKING:
     from deadpan.runtime.whisper import Whisper
-
-# Enough for every product of one batch, forward and backward.
-_CACHED_KERNELS = 64
 
 
 class TorchRuntime:
@@ -31,9 +26,6 @@ class TorchRuntime:
         self.weights: dict[str, Tensor] = {}  # trained ones, under their network's name and a dot
         self._built: dict[str, Any] = {}
         self._building = threading.Lock()
-        # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
-        for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(variable, str(_CACHED_KERNELS))
 
     def module(self, blueprint: Blueprint) -> nn.Module:
         """Built at its first use, so that text alone downloads no encoder of pictures or sound."""
@@ -52,8 +44,11 @@ class TorchRuntime:
         results: dict[int, np.ndarray] = {}
         for batch in batches_by_shape(rows, self.batch_size):
             padded = pad([rows[index] for index in batch])
-            output = module(**{n: torch.from_numpy(a).to(self.device) for n, a in padded.items()})
-            results.update(zip(batch, output.float().cpu().numpy(), strict=True))
+            with one_at_a_time(self.device):
+                output = module(
+                    **{n: torch.from_numpy(a).to(self.device) for n, a in padded.items()}
+                )
+                results.update(zip(batch, output.float().cpu().numpy(), strict=True))
         return [results[index] for index in range(len(rows))]
 
     def whisper(self, name: str) -> Whisper:
@@ -66,7 +61,7 @@ class TorchRuntime:
         return open_ocr(str(self.device))
 
     def _once(self, name: str, build: Callable[[], Any]) -> Any:
-        with self._building:
+        with one_at_a_time(self.device), self._building:
             if name not in self._built:
                 self._built[name] = build()
             return self._built[name]

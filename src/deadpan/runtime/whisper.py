@@ -16,6 +16,7 @@ from deadpan.encoders import pretrained
 from deadpan.encoders.audio.speech import DEFAULT_WHISPER, RATE
 from deadpan.encoders.frozen import read_settings
 from deadpan.errors import InputError
+from deadpan.runtime.devices import one_at_a_time
 
 _SECONDS_A_TIMESTAMP = 0.02
 _MOST_TOKENS = 224
@@ -43,7 +44,7 @@ class Whisper:
         config = EncoderConfig(kind="speech", name=name)
         if read_settings(config).get("model_type") != "whisper":
             raise InputError(f"{name} is not a Whisper model; try {DEFAULT_WHISPER}")
-        folder = pretrained.folder_of(config)
+        folder = pretrained.folder_of(config, pretrained.TOKENIZER_FILES)
         self._extractor = pretrained.load("WhisperFeatureExtractor", folder)
         self._tokenizer = pretrained.load(
             "AutoTokenizer", folder, clean_up_tokenization_spaces=False
@@ -59,6 +60,10 @@ class Whisper:
     @torch.inference_mode()
     def decode(self, window: np.ndarray, timed: bool) -> list[Segment]:
         """What is said in up to 30 s of sound: as timed segments, or as one."""
+        with one_at_a_time(self._model.device):
+            return self._decode(window, timed)
+
+    def _decode(self, window: np.ndarray, timed: bool) -> list[Segment]:
         mel = self._extractor(window, sampling_rate=RATE, return_tensors="pt").input_features
         step = _Steps(self._model, mel)
         scores = step([self._settings.decoder_start_token_id])

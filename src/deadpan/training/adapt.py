@@ -16,6 +16,7 @@ from deadpan.detector import storage
 from deadpan.detector.calibration import share_of_sarcasm, sigmoid
 from deadpan.detector.card import adaptation_card
 from deadpan.detector.detector import Detector
+from deadpan.detector.seen import row_hashes
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.metrics import log_losses, with_intervals
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
@@ -111,6 +112,8 @@ def adapt(
         source=replace(adapted.source, name=None, revision=None, original=False),
         folder=adapted.folder,
     )
+    earlier = base.seen.get("adapted", row_hashes([]))
+    detector.seen = base.seen | {"adapted": np.concatenate([earlier, row_hashes(samples)])}
     if output is not None:
         detector.save(output)
     return detector

@@ -2,9 +2,10 @@
 
 import os
 from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -31,8 +32,12 @@ def make_accelerator(precision: str, device: str | None) -> Accelerator:
     return Accelerator(
         cpu=target.type == "cpu",
         mixed_precision=precision,
-        # A batch may lack a modality, whose encoder then gets no gradient.
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        kwargs_handlers=[
+            # A batch may lack a modality, whose encoder then gets no gradient.
+            DistributedDataParallelKwargs(find_unused_parameters=True),
+            # The others wait while the first fills the feature cache, and NCCL allows ten minutes.
+            InitProcessGroupKwargs(timeout=timedelta(days=2)),
+        ],
     )
 
 

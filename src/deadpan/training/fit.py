@@ -19,6 +19,7 @@ from deadpan.detector.calibration import Calibration, fit_calibration, share_of_
 from deadpan.detector.card import write_card
 from deadpan.detector.detector import Detector
 from deadpan.detector.loading import Source
+from deadpan.detector.seen import row_hashes
 from deadpan.detector.storage import Manifest, TrainingData
 from deadpan.encoders.base import VECTORS, Preparer, digest
 from deadpan.encoders.inputs import Inputs
@@ -131,6 +132,7 @@ def fit(
     runtime.weights = tagger.weights if tagger else {}
     engine = TorchEngine(preparers, network, runtime)
     detector = Detector(manifest, engine, write_card(manifest), log, source=Source(device=device))
+    detector.seen = {"train": row_hashes(train), "valid": row_hashes(valid)}
     if accelerator.is_main_process:
         if finish:
             finish(detector)
@@ -199,7 +201,9 @@ def _learn(
             raise InputError(f"{config.architecture} needs frozen encoders; set tune=none")
         if taught is not None:
             raise InputError(f"{config.architecture} is solved in one go, and takes no teacher")
-        held_out = network.model.fit(_mean_vectors(network, train), train.targets, config.seed)
+        vectors = _mean_vectors(network, train)
+        with torch.autocast("cpu", enabled=False):  # the solvers take float32 arrays
+            held_out = network.model.fit(vectors, train.targets, config.seed)
         network.to(accelerator.device)
         margins = None if held_out is None or len(valid) else held_out.cpu().numpy()
     else:
@@ -220,7 +224,8 @@ def _mean_vectors(network: Network, examples: Examples) -> Features:
     pooled: dict[str, list[tuple[torch.Tensor, torch.Tensor]]] = {s: [] for s in network.widths}
     for rows in examples.chunks():
         for name, stream in network.features(examples.items(rows)).items():
-            pooled[name].append((stream.mean()[:, None].cpu(), stream.present[:, None].cpu()))
+            mean = stream.mean().float()
+            pooled[name].append((mean[:, None].cpu(), stream.present[:, None].cpu()))
     return {
         name: Stream(*map(torch.cat, zip(*parts, strict=True))) for name, parts in pooled.items()
     }

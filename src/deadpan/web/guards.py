@@ -93,8 +93,10 @@ def at_address(app: ASGIApp, public_url: str | None, local_only: bool) -> ASGIAp
         if scope["type"] == "http":
             host = _host_of("//" + Headers(scope=scope).get("host", "localhost"))
             if local_only and not (host and (is_loopback(host) or host == public_host)):
-                refusal = "this server does not answer to that host; behind a proxy, start it with "
-                return await error_response(403, f"{refusal}--public-url")(scope, receive, send)
+                refusal = (
+                    "this server does not answer to that host; behind a proxy, give its public URL"
+                )
+                return await error_response(403, refusal)(scope, receive, send)
             # The routes are found whether the proxy takes the prefix off or leaves it on.
             scope["root_path"] = prefix
         await app(scope, receive, send)

@@ -4,7 +4,11 @@ import shutil
 import stat
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from filelock import FileLock
 
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import atomic_folder
@@ -15,10 +19,23 @@ UNPACKED = ".unpacked"
 
 def unpack(archive: Path, folder: Path) -> Path:
     """Unpack `archive` as `folder`, unless that was done. Nothing is written outside it."""
-    if (folder / UNPACKED).is_file():
-        return folder
+    return made_once(folder, UNPACKED, partial(_unpack_into, archive))
+
+
+def made_once(folder: Path, marker: str, fill: Callable[[Path], None]) -> Path:
+    """`fill` writes into a draft, `marker` included. Other processes wait for the first."""
+    if not (folder / marker).is_file():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
+            if not (folder / marker).is_file():
+                with atomic_folder(folder, marker) as draft:
+                    fill(draft)
+    return folder
+
+
+def _unpack_into(archive: Path, draft: Path) -> None:
     try:
-        with zipfile.ZipFile(archive) as packed, atomic_folder(folder, UNPACKED) as draft:
+        with zipfile.ZipFile(archive) as packed:
             members = [member for member in packed.infolist() if _is_wanted(member, archive)]
             needed = sum(member.file_size for member in members)
             if needed > shutil.disk_usage(draft).free:
@@ -28,7 +45,6 @@ def unpack(archive: Path, folder: Path) -> Path:
             (draft / UNPACKED).touch()
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{archive} is damaged ({error}); delete it and fetch it again") from None
-    return folder
 
 
 def _is_wanted(member: zipfile.ZipInfo, archive: Path) -> bool:

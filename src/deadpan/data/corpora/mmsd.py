@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from deadpan.data.cells import parse_label, parse_literal
+from deadpan.data.corpora.archive import made_once
 from deadpan.data.corpora.layout import files_by_stem, find, folders_in, require, unpacked_folder
 from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.data.tables import read_table, write_table
 from deadpan.errors import InputError, warn
-from deadpan.files import atomic_folder
 from deadpan.media.encoding import open_text
 from deadpan.progress import track
 from deadpan.sample import Sample
@@ -144,11 +144,9 @@ def _hub_shards(folder: Path) -> dict[str, list[Path]]:
 
 def _unpack(shard: Path) -> Path:
     """A shard's pictures as files, and its posts as a table, so that neither is held in memory."""
-    folder = unpacked_folder(shard)
-    if (folder / "posts.jsonl").is_file():
-        return folder
-    table = read_table(shard)
-    with atomic_folder(folder, "posts.jsonl") as draft:
+
+    def fill(draft: Path) -> None:
+        table = read_table(shard)
         posts = []
         for number, cells, _ in track(table, f"Unpacking {shard.name}", table.count()):
             picture = cells.pop("image", None)
@@ -159,4 +157,5 @@ def _unpack(shard: Path) -> Path:
                 (draft / f"{cells['id']}.jpg").write_bytes(content)
             posts.append(cells)
         write_table(draft / "posts.jsonl", ("id", "text", "label"), posts)
-    return folder
+
+    return made_once(unpacked_folder(shard), "posts.jsonl", fill)

@@ -1,5 +1,7 @@
 """One streaming reader and one streaming writer for every table format."""
 
+import io
+import re
 import sys
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -30,6 +32,7 @@ FORMATS = {
     ".xlsx": "xlsx",
 }
 _ALSO_TABLES = (".txt", ".js", *compressed.SUFFIXES)
+_OBEYED = re.compile(r"\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OLD_EXCEL, _ZIP, _PARQUET = b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"PAR1"
 
 
@@ -138,7 +141,7 @@ def write_table(
     """
     if path is None:
         _write_text(
-            sys.stdout,
+            _Terminal() if sys.stdout.isatty() else sys.stdout,
             stdout_format,
             columns,
             rows,
@@ -165,6 +168,13 @@ def write_table(
             mark, encoding = _dialect(kind, like)
             with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
                 _write_text(file, kind, columns, rows, spreadsheet_safe, mark)
+
+
+class _Terminal(io.StringIO):
+    """Standard output, with each character that a terminal would obey spelled as JSON would."""
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(_OBEYED.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def _dialect(kind: str, like: Table | None) -> Dialect:

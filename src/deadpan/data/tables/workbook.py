@@ -5,9 +5,7 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-
-from deadpan.data.tables.xlsx import XlsxTable, spelled
+from deadpan.data.tables.xlsx import XlsxTable, load_workbook, spelled
 
 
 def write_into_workbook(
@@ -15,7 +13,7 @@ def write_into_workbook(
 ) -> None:
     """`rows` are the table's own, in order, with the columns `added`."""
     with table.path.open("rb") as file:
-        book = openpyxl.load_workbook(file, rich_text=True)
+        book = load_workbook(file, rich_text=True)
     sheet = book[table.sheet]
     places = {name: place for place, name in enumerate(table.columns, 1)}
     last = max(sheet.max_column, len(places))

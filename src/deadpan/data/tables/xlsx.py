@@ -8,10 +8,14 @@ from datetime import date, time
 from itertools import islice
 from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.xml.constants import SHARED_STRINGS
+from openpyxl.xml.functions import iterparse
 
 from deadpan.data.columns import fold_name
 from deadpan.data.prose import word_count
@@ -25,10 +29,10 @@ from deadpan.limits import WORKBOOK_MB
 _MOST_ROWS = 1_048_575
 _LONGEST_CELL = 32_767
 _EXACT_DIGITS = 15
-# XML cannot hold these, so workbooks spell them _xHHHH_.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# XML cannot hold these, so workbooks spell them _xHHHH_, and an underscore that looks like that.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _FORMULA = re.compile(r"=(?:[A-Z][A-Z0-9._]*\(|\$?[A-Z]{1,3}\$?\d|\"\"|'?[\w ]+'?!\$?[A-Z])")
-_SPELLED = re.compile(r"_x(00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF])_")
+_SPELLED = re.compile(r"_x(00[01][0-9A-F]|005F|D[89A-F][0-9A-F]{2}|FFF[EF])_")
 
 
 class XlsxTable(GridTable):
@@ -86,7 +90,7 @@ class XlsxTable(GridTable):
                 )
             with (
                 self.path.open("rb") as file,
-                closing(openpyxl.load_workbook(file, read_only=True, data_only=values)) as book,
+                closing(load_workbook(file, read_only=True, data_only=values)) as book,
             ):
                 yield book
         except InputError:
@@ -95,6 +99,26 @@ class XlsxTable(GridTable):
             raise InputError(
                 f"{self.name} is not a readable xlsx workbook ({error}); save it as xlsx or CSV"
             ) from None
+
+
+class _Reader(ExcelReader):
+    """openpyxl deletes the x005F_ of a shared string, and then no one can tell what was spelled."""
+
+    def read_strings(self) -> None:
+        super().read_strings()
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as file:
+                nodes = (node for _, node in iterparse(file) if node.tag.endswith("}si"))
+                for index, node in enumerate(nodes):
+                    if "x005F_" in "".join(node.itertext()):
+                        self.shared_strings[index] = Text.from_tree(node).content
+                    node.clear()
+
+
+def load_workbook(file: IO[bytes], **options: bool) -> openpyxl.Workbook:
+    reader = _Reader(file, **options)
+    reader.read()
+    return reader.wb
 
 
 def _rows(sheet: Any) -> Iterator[Sequence[Any]]:

@@ -128,7 +128,8 @@ class TextPreparer(Preparer):
 
 
 def load_tokenizer(config: EncoderConfig) -> Tokenizer:
-    wrapper = pretrained.load("AutoTokenizer", pretrained.folder_of(config))
+    folder = pretrained.folder_of(config, pretrained.TOKENIZER_FILES)
+    wrapper = pretrained.load("AutoTokenizer", folder)
     if not hasattr(wrapper, "backend_tokenizer"):
         raise InputError(f"{config.name} has no fast tokenizer; choose another text encoder")
     tokenizer: Tokenizer = wrapper.backend_tokenizer

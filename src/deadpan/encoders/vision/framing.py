@@ -28,7 +28,8 @@ class Framing:
 
     @classmethod
     def of(cls, config: EncoderConfig) -> Framing:
-        file = pretrained.folder_of(config) / "preprocessor_config.json"
+        name = "preprocessor_config.json"
+        file = pretrained.folder_of(config, [name]) / name
         if not file.is_file():
             raise InputError(f"{config.name} has no {file.name}; it is not a vision encoder")
         settings = json.loads(file.read_text(encoding="utf-8"))

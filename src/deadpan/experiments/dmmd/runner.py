@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from deadpan import __version__
 from deadpan.config import Config
 from deadpan.data.fingerprint import fingerprint
 from deadpan.detector.detector import Detector
@@ -13,6 +12,7 @@ from deadpan.encoders.base import digest
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import evaluate_after_training
 from deadpan.evaluation.subspaces import read_subspaces
+from deadpan.experiments.code import code_of
 from deadpan.experiments.dmmd import estimate
 from deadpan.experiments.dmmd.rows import Row
 from deadpan.experiments.dmmd.setting import Setting
@@ -30,10 +30,15 @@ class Runner:
     first seed `subspaces`. Rows with equal configs share their runs."""
 
     def __init__(
-        self, setting: Setting, rows: Sequence[Row], seeds: int, device: str | None = None
+        self,
+        setting: Setting,
+        rows: Sequence[Row],
+        seeds: int,
+        device: str | None = None,
+        rerun: bool = False,
     ) -> None:
         self.dataset, self.device = setting.dataset, device
-        self._store, self._shared = RunStore("dmmd"), SharedWork()
+        self._store, self._shared = RunStore("dmmd", rerun), SharedWork()
         self._hashes: dict[frozenset[str], list[str]] = {}
         self._configs: dict[str, list[Config]] = {}
         for row in rows:
@@ -48,7 +53,11 @@ class Runner:
                 fingerprint(part, media) for part in self.dataset.splits.values()
             ]
         used = config.model_copy(update={"encoders": config.streams})
-        return [__version__, used.model_dump(exclude_defaults=True), self._hashes[media]]
+        return [
+            code_of(config.architecture),
+            used.model_dump(exclude_defaults=True),
+            self._hashes[media],
+        ]
 
     def _pending(self) -> list[tuple[str, Config]]:
         distinct: dict[str, tuple[str, Config]] = {}

@@ -46,7 +46,9 @@ class Service:
         self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
         self._scoring = ThreadPoolExecutor(1, "deadpan-table")
         self.rows_scored: dict[str, int] = {}  # for each table in hand, by its sender's name for it
-        self.identity = cache(lambda one: {"detector": one.name, "fingerprint": one.fingerprint})
+        self.identity: Callable[[Predictor], dict[str, str]] = cache(
+            lambda one: {"detector": one.name, "fingerprint": one.fingerprint}
+        )
         self.identity(detectors.pick(Sample()))
 
     @contextmanager

@@ -1,0 +1,63 @@
+"""What a detector's encoders make of one fixed sample, stored with it and checked when it loads.
+
+Their tokenizers and pretrained weights live outside its folder, and may be broken or replaced.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from deadpan.encoders.base import Preparer
+from deadpan.errors import DeadpanError, InputError
+from deadpan.runtime.network import Network
+from deadpan.sample import Sample
+
+FILE = "probe.json"
+FORMAT_VERSION = 1
+
+_SAMPLE = Sample(
+    "Oh GREAT, what a day: the train is late again and I love it! #mondays",
+    image=(np.arange(64 * 64 * 3) * 7 % 251).astype(np.uint8).reshape(64, 64, 3),
+    tags=("sky", "person"),
+    context=("How is the day so far?",),
+)
+_VALUES = 32
+_TOLERANCE = 0.02  # of the vector's length; devices and library versions differ by far less
+
+
+def write_probe(folder: Path, preparers: Mapping[str, Preparer], network: Network) -> None:
+    vectors = {stream: vector.tolist() for stream, vector in _vectors(preparers, network).items()}
+    stored = {"format_version": FORMAT_VERSION, "streams": vectors}
+    (folder / FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
+
+
+def check_probe(folder: Path, preparers: Mapping[str, Preparer], network: Network) -> None:
+    """A detector of format 1 has no probe."""
+    if not (folder / FILE).is_file():
+        return
+    try:
+        stored = dict(json.loads((folder / FILE).read_bytes())["streams"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{folder / FILE} is damaged; copy the detector again") from None
+    for stream, found in _vectors(preparers, network).items():
+        expected = np.array(stored.get(stream, found))
+        if not np.linalg.norm(found - expected) <= _TOLERANCE * np.linalg.norm(expected) + 1e-4:
+            raise DeadpanError(
+                f"the {stream} encoder {preparers[stream].config.name or 'in it'} does not give "
+                f"what it gave when {folder} was saved; restore its files, or delete them from "
+                "the Hugging Face cache so that they download again"
+            )
+
+
+@torch.inference_mode()
+def _vectors(preparers: Mapping[str, Preparer], network: Network) -> dict[str, np.ndarray]:
+    vectors = {}
+    with torch.autocast(network.device.type, enabled=False):
+        for stream in network.encoders:
+            if preparers[stream].identify(_SAMPLE) is not None:
+                mean = network.encode(stream, [preparers[stream].prepare(_SAMPLE)]).mean()
+                vectors[stream] = mean[0, :_VALUES].cpu().double().numpy().round(6)
+    return vectors

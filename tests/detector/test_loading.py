@@ -1,0 +1,123 @@
+"""Loading gives the detector that was saved, on the device that was asked for, or says why not."""
+
+import json
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import httpx
+import onnxruntime
+import pytest
+import torch
+from huggingface_hub import constants
+from huggingface_hub.errors import GatedRepoError
+
+from deadpan import DeadpanError, DeadpanWarning, Detector, train
+from deadpan.encoders import pretrained
+from deadpan.runtime.devices import one_at_a_time
+from deadpan.runtime.onnx_runtime import OnnxRuntime
+from tests.support import tiny
+
+RELEASED = Path(__file__).parents[1] / "compatibility" / "released"
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    """The cached text encoder's folder, and a detector of format 1 that uses it."""
+    copy = shutil.copytree(RELEASED, tmp_path / "released")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(copy / "hub"))
+    return next(copy.glob("hub/*text/snapshots/*")), copy / "torch"
+
+
+def test_a_download_without_its_tokenizer_is_completed_or_refused(released, monkeypatch):
+    encoder, folder = released
+    expected = Detector.load(folder).predict("love the rain").probability
+    kept = (encoder / "tokenizer.json").rename(folder.parent / "tokenizer.json")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: encoder)
+    with pytest.raises(DeadpanError, match="no tokenizer's files"):
+        Detector.load(folder).predict("love the rain")
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download",
+        lambda *_, **__: kept.rename(encoder / kept.name).parent,
+    )
+    assert Detector.load(folder).predict("love the rain").probability == expected
+
+
+@pytest.mark.parametrize("fault", ["tokenizer", "weights"])
+def test_another_tokenizer_or_encoder_is_caught(released, tmp_path, fault):
+    encoder, folder = released
+    saved = Detector.load(folder).save(tmp_path / "saved")
+    Detector.load(saved)
+    if fault == "tokenizer":
+        tokenizer = json.loads((encoder / "tokenizer.json").read_bytes())
+        words = tokenizer["model"]["vocab"]
+        words["love"], words["report"] = words["report"], words["love"]
+        (encoder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    else:
+        model = pretrained.load("AutoModel", encoder)
+        type(model)(model.config).save_pretrained(encoder)
+    with pytest.raises(DeadpanError, match="text encoder tiny/text does not give what it gave"):
+        Detector.load(saved)
+
+
+def test_loading_changes_no_global_state(released, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda _: pytest.fail("a GPU was reseeded"))
+    monkeypatch.delenv("LRU_CACHE_CAPACITY", raising=False)
+    Detector.load(released[1]).predict("imports may set variables of their own")
+
+    def state():
+        ours = os.environ.get("LRU_CACHE_CAPACITY")
+        return torch.get_rng_state().tolist(), torch.get_num_threads(), dict(os.environ), ours
+
+    before = state()
+    Detector.load(released[1]).predict("love", image=tiny.picture(red=True))
+    assert state() == before and before[-1] is None
+
+
+def test_a_gated_model_says_to_log_in(monkeypatch):
+    def refuse(*_, **__):
+        reply = httpx.Response(401, request=httpx.Request("GET", "http://127.0.0.1/"))
+        raise GatedRepoError("gated", response=reply)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    for load in (pretrained.fetch, Detector.load):
+        with pytest.raises(DeadpanError, match="hf auth login"):
+            load("someone/gated")
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_onnxruntime_never_falls_back_to_the_cpu_unseen(monkeypatch):
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("CUDA may really start here")
+    monkeypatch.setattr("deadpan.runtime.providers.has_cuda", lambda: True)
+    with pytest.raises(DeadpanError, match="could not start CUDA"):
+        OnnxRuntime(RELEASED / "export", "cuda").session("model")
+    with pytest.warns(DeadpanWarning, match="running on the CPU"):
+        OnnxRuntime(RELEASED / "export", None).session("model")
+    with pytest.warns(DeadpanWarning, match="int8 export runs on the CPU"):
+        Detector.load(RELEASED / "export", device="cuda")
+
+
+@pytest.mark.parametrize("architecture", ["svm", "additive", "dmmd"])
+def test_under_the_callers_autocast(architecture, tiny_settings, tmp_path):
+    tiny_settings = tiny_settings | {"encoders.text.layers": 2}
+    with torch.autocast("cpu", torch.bfloat16):
+        train(tiny.posts(60), tmp_path, architecture=architecture, settings=tiny_settings)
+        rough = Detector.load(tmp_path).predict("love the rain").probability
+    assert rough == pytest.approx(
+        Detector.load(tmp_path).predict("love the rain").probability, abs=0.1
+    )
+
+
+@pytest.mark.parametrize(("device", "waits"), [("mps", True), ("cuda", False)])
+def test_only_apples_gpu_is_used_by_one_thread_at_a_time(device, waits):
+    def use():
+        with one_at_a_time(torch.device(device)):
+            used.set()
+
+    used = threading.Event()
+    with one_at_a_time(torch.device(device)):
+        threading.Thread(target=use).start()
+        assert used.wait(0.2 if waits else 60) != waits
+    assert used.wait(60)
