@@ -48,9 +48,9 @@ def test_a_laugh_or_a_long_pause_ends_an_utterance():
 
 
 def test_unnamed_speakers_join_only_within_a_sentence():
-    words = ["If you say so,", "I suppose", "it is true.", "No.", "no period", "Another"]
+    words = ["If you say so,", "I suppose", "it is true.", "No.", "Just what", "I need."]
     lines = [Line(n, n + 1, text) for n, text in enumerate(words)]
-    assert texts(lines) == ["If you say so, I suppose it is true.", "No.", "no period", "Another"]
+    assert texts(lines) == ["If you say so, I suppose it is true.", "No.", "Just what I need."]
 
 
 def test_context_is_the_last_turns_of_the_same_scene():

@@ -1,4 +1,5 @@
 import json
+import re
 from statistics import mean, stdev
 
 import pytest
@@ -171,3 +172,11 @@ def test_mustard_plus_leaves_out_the_reserved_show_and_silent_lines(shared_data)
     assert len({line.id for line in lines}) == len(lines) > 900
     assert all(line.group != "SV" and line.has("audio") for line in lines)
     assert setting.config(ROWS["DMMD"]).modalities == ("text", "audio")
+
+
+def test_ones_own_architecture_joins_the_comparison(reproduce):
+    own = "deadpan.models.baselines.mult:MulT"
+    out, _ = reproduce("--rows", "RoBERTa", "--architecture", own, "--seeds", "1")
+    assert re.search(r"\d (above|below)\s+RoBERTa", out)
+    (row,) = json.loads(reproduce("--rows", own, "--seeds", "1", "--json").out)
+    assert (row["table"], row["row"], row["paper"]) == ("Table 2", own, None) and row["ours"] > 0

@@ -126,3 +126,19 @@ def test_lines_are_always_ordered_and_never_blank(cues):
     lines = spoken_lines(Line(*cue) for cue in cues)
     assert [line.start for line in lines] == sorted(line.start for line in lines)
     assert all(line.start <= line.end and line.text.strip() for line in lines)
+
+
+def test_youtubes_sbv(tmp_path):
+    cues = "0:00:01.000,0:00:02.500\r\nNURSE: Oh, what a[br]lovely café.\r\n"
+    cues += "\r\n0:00:04.000,0:00:05.000\r\n"
+    (tmp_path / "a.sbv").write_bytes(f"{cues}It’s 42\r\n".encode())
+    assert read_subtitles(tmp_path / "a.sbv") == LINES
+
+
+def test_a_meetings_names_are_its_speakers():
+    names = ["Jane Doe", "jo van der Berg", "Jane Doe (she/her)", "ben@example.org", "Li, Wei"]
+    lines = spoken_lines(
+        Line(n, n + 1, f"{name}: Note: it is 9:30.") for n, name in enumerate(names * 2)
+    )
+    assert {line.text for line in lines} == {"Note: it is 9:30."}
+    assert [line.speaker for line in lines[:5]] == [*names[:2], "Jane Doe", *names[3:]]

@@ -12,6 +12,7 @@ from deadpan.encoders.network import Stream
 from deadpan.errors import InputError
 from deadpan.models.base import Targets
 from deadpan.models.baselines import parts
+from deadpan.models.baselines.mult import sinusoids
 from deadpan.models.registry import find_architecture
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
@@ -25,6 +26,7 @@ STREAMS = {
     "siarn": ["text"],
     "smsd": ["text"],
     "bert": ["text"],
+    "roberta": ["text"],
     "hfm": ["text", "image", "tags"],
     "res-bert": ["text", "image"],
     "att-bert": ["text", "image", "hashtags"],
@@ -175,3 +177,16 @@ def test_branches_teach_each_other_only_where_both_are_present():
 def test_modalities_that_do_not_suit_are_refused(name, streams, message):
     with pytest.raises(InputError, match=message):
         build(name, streams)
+
+
+def test_mult_knows_the_order_of_its_words():
+    expected = [[0, 1, 0, 1], [np.sin(1), np.cos(1), np.sin(0.01), np.cos(0.01)]]
+    np.testing.assert_allclose(sinusoids(torch.zeros(1, 2, 4)), expected, atol=1e-6)
+    text, kind = stream_of([5], 8), find_architecture("mult")
+    for options, knows in ((build_config("mult").model, True), ({}, False)):
+        model = kind({"text": 8}, kind.Options(**options)).eval()
+        ahead, back = (
+            model({"text": text._replace(vectors=v)}).logits
+            for v in (text.vectors, text.vectors.flip(1))
+        )
+        assert torch.allclose(ahead, back, atol=1e-5) != knows

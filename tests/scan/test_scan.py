@@ -10,7 +10,14 @@ from deadpan.detector.detector import Detector
 from deadpan.errors import InputError
 from deadpan.media.subtitles import read_subtitles
 from deadpan.sample import Prediction, Sample, Turn
-from tests.support.media import cut_off, tone, write_sound, write_subtitles, write_video
+from tests.support.media import (
+    cut_off,
+    tone,
+    write_sound,
+    write_subtitles,
+    write_tracks,
+    write_video,
+)
 from tests.support.screens import check_screen
 
 CUES = [(0.5, 1.5, "ANN: The printer broke."), (2, 3, "BO: Oh, great."), (2.5, 3.5, "Call them.")]
@@ -97,7 +104,7 @@ def test_marked_subtitles_keep_the_lines_and_mark_the_sarcastic(run, name):
 
 
 def test_a_bad_line_gets_its_error_and_the_rest_go_on(run, tmp_path):
-    write_subtitles("a.srt", [(0, 1, "broken"), (1, 2, "great"), (50, 51, "late")])
+    write_subtitles("a.srt", [(0, 1, "broken."), (1, 2, "great"), (50, 51, "late")])
     status, _, err = run(write_sound("a.wav", SOUND), "--subtitles", "a.srt", "-o", "a.json")
     verdicts = json.loads((tmp_path / "a.json").read_text())
     assert (status, [v["probability"] for v in verdicts]) == (3, [None, 0.9, 0.2])
@@ -183,3 +190,55 @@ def test_the_page_has_every_warning_and_never_hides_the_focused_line(run, browse
         stage, line = page.locator("#stage").bounding_box(), page.locator(":focus").bounding_box()
         assert line["y"] >= stage["y"] + stage["height"]
     page.close()
+
+
+def test_cues_that_cut_a_sentence_become_one_line(run):
+    write_sound("a.wav", tone(12))
+    cues = [
+        (0, 1, "ANN: Well, that is just what"),
+        (1.1, 2, "I wanted to hear today."),
+        (2, 3, "ANN: If you ask me"),
+        (3, 4, "BO: Nobody did"),
+        (4, 5, "- I might have"),
+        (8, 9, "a long pause..."),
+        (9, 10, "...and its end."),
+    ]
+    write_subtitles("cut.srt", cues)
+    lines = json.loads(run("a.wav", "--subtitles", "cut.srt", "--json")[1])
+    assert [(line["start"], line["end"]) for line in lines] == [
+        (0, 2),
+        (2, 3),
+        (3, 4),
+        (4, 5),
+        (8, 10),
+    ]
+    assert lines[0]["text"] == "Well, that is just what I wanted to hear today."
+    assert len(json.loads(run("a.wav", "--subtitles", "cut.srt", "--json", "--by-cue")[1])) == 7
+
+
+def test_the_english_dialogue_tracks_are_taken_and_named(run, detector):
+    def said(*texts):
+        return [(n, n + 1, text) for n, text in enumerate(texts)]
+
+    def heard(*flags):
+        status, out, err = run("a.mkv", "--json", *flags)
+        sound, rate = detector.samples[0].audio
+        hertz = np.abs(np.fft.rfft(sound)).argmax() * rate / len(sound)
+        return status, json.loads(out)[0]["text"], round(hertz, -1), err
+
+    sounds = [("deu", "", 200), ("eng", "Commentary", 400), ("eng", "", 800)]
+    write_tracks(
+        "a.mkv",
+        [(language, title, tone(3, hertz=hertz)) for language, title, hertz in sounds],
+        [
+            ("eng", "Signs & Songs", said("EXIT.", "SHOP.", "BANK.")),
+            ("eng", "", said("PARIS.")),
+            ("deu", "", said("Hallo.", "Ja.", "Nein.")),
+            ("eng", "", said("Hello.", "Yes.", "No.")),
+        ],
+    )
+    *found, err = heard()
+    assert found == [0, "Hello.", 800] and "3 (eng) is used" in err and "4 (eng) is used" in err
+    assert heard("--audio-track", 1, "--subtitle-track", 3)[:3] == (0, "Hallo.", 200)
+    status, _, err = run("a.mkv", "--audio-track", 4)
+    assert status == 2 and "1 (deu); 2 (eng, Commentary)" in err

@@ -81,6 +81,21 @@ def write_video(
     return path
 
 
+def write_tracks(path, sounds, subtitles):
+    """A .mkv of (language, title, content) tracks."""
+    with av.open(str(path), "w") as container:
+        voices = [_add_sound(container, path, sound, 16000) for *_, sound in sounds]
+        captions = [_subtitle_packets(container, cues) for *_, cues in subtitles]
+        streams = [*voices, *(packets[0].stream for packets in captions)]
+        for stream, (language, title, _) in zip(streams, [*sounds, *subtitles], strict=True):
+            stream.metadata.update(language=language, title=title)
+        packets = [packet for each in captions for packet in each]
+        for voice, (*_, sound) in zip(voices, sounds, strict=True):
+            packets += _sound_packets(voice, sound, 16000)
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return Path(path)
+
+
 def write_subtitles(path, cues):
     """`cues` are (start, end, text), in seconds."""
     _subtitle_file(cues).save(str(path))

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 def command(
     data: options.Data,
     model: options.Model = None,
-    split: Annotated[
-        str | None, typer.Option(help="train, valid, test or all. Default: test, if there is one.")
-    ] = None,
+    split: options.Split = None,
     report: Annotated[
         Path | None, typer.Option(metavar="PAGE.html", help="Write plots and errors as a page.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each row's result as a table.")
     ] = None,
     column: options.Columns = None,
     sheet: options.Sheet = None,
@@ -32,19 +33,26 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Measure a detector on labelled data, with 95% intervals."""
+    from deadpan.data.tables import output_format
     from deadpan.detector.auto import Detectors
     from deadpan.errors import keeping_warnings, require
     from deadpan.evaluation.evaluate import evaluate
+    from deadpan.evaluation.predictions import write_predictions
     from deadpan.files import refuse_overwrite
 
     if report:
         require("matplotlib")
         refuse_overwrite(report, [data])
+    if predictions:
+        output_format(predictions)
+        refuse_overwrite(predictions, [data])
     detectors = Detectors(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     with keeping_warnings() as warnings:
         result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
+    if predictions:
+        write_predictions(result, predictions)
     if report:
         from deadpan.evaluation.report import write_report
 

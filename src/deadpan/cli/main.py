@@ -26,6 +26,7 @@ COMMANDS = (
     "adapt",
     "train",
     "evaluate",
+    "compare",
     "audit",
     "reproduce",
     "data",

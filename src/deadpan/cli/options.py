@@ -52,6 +52,9 @@ PublicUrl = Annotated[
     str | None,
     Option(metavar="URL", help="The address at which a proxy shows it, with any path prefix."),
 ]
+Split = Annotated[
+    str | None, Option(help="train, valid, test or all. Default: test, if there is one.")
+]
 NoOcr = Annotated[bool, Option("--no-ocr", help="Leave the words in pictures unread.")]
 
 Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The post or the line.")]

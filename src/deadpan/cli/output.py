@@ -26,7 +26,8 @@ def print_table(
     from rich.text import Text
 
     def cell(value: object) -> Text:
-        return Text("" if value is None else printable(str(value)))
+        style = "bold" if getattr(value, "bold", False) else ""
+        return Text("" if value is None else printable(str(value)), style)
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:

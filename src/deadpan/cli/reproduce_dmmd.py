@@ -25,6 +25,10 @@ def command(
             "transformers, edges. Default: all.",
         ),
     ] = None,
+    architecture: Annotated[
+        list[str] | None,
+        typer.Option(help="Your own, as module:Class or its entry point, as one more row."),
+    ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Runs of each row.")] = 5,
     sample: Annotated[
         int | None, typer.Option(min=10, metavar="N", help="Train on N random rows. Default: all.")
@@ -44,7 +48,7 @@ def command(
     from deadpan.experiments.dmmd.rows import find_rows
 
     corpus = corpus.lower()
-    chosen = find_rows(rows, corpus)
+    chosen = find_rows(rows, corpus, architecture or ())
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
 
     from deadpan.experiments.dmmd.estimate import in_words
@@ -54,7 +58,7 @@ def command(
     from deadpan.experiments.dmmd.tables import build_tables
     from deadpan.experiments.results import prepare_folder
 
-    setting = load_setting(corpus, data, sample, changes, device)
+    setting = load_setting(corpus, data, sample, changes, device, chosen)
     runner = Runner(setting, chosen, seeds, device, rerun)
     count, training, encoding = runner.forecast()
     forecast = f"Estimated time: about {in_words(training)} for {count} run{'s' * (count != 1)}"

@@ -17,12 +17,16 @@ from deadpan.progress import note
 if TYPE_CHECKING:
     from deadpan.scan.verdicts import Verdict
 
+Track = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="From 1. Default: the English dialogue.")
+]
+
 
 def command(
     recording: Annotated[str, typer.Argument(help="A sound or video file, up to six hours.")],
     subtitles: Annotated[
         Path | None,
-        typer.Option(help="SRT, WebVTT or ASS. Default: an embedded track, else Whisper."),
+        typer.Option(help="SRT, WebVTT, SBV or ASS. Default: an embedded track, else Whisper."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -36,6 +40,11 @@ def command(
     transcriber: Annotated[
         str | None, typer.Option(help="The Whisper model. Default: openai/whisper-base.")
     ] = None,
+    by_cue: Annotated[
+        bool, typer.Option("--by-cue", help="Judge each cue, even one that cuts a sentence.")
+    ] = False,
+    subtitle_track: Track = None,
+    audio_track: Track = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
@@ -43,6 +52,7 @@ def command(
 ) -> None:
     """Find the sarcastic lines in a recording."""
     from deadpan.detector.detector import Detector
+    from deadpan.media.tracks import using_sound_track
     from deadpan.scan.lines import recording_lines
     from deadpan.scan.output import check_format, write_scan
     from deadpan.scan.verdicts import scan
@@ -50,8 +60,10 @@ def command(
     if output is not None:
         refuse_overwrite(output, [recording, *filter(None, [subtitles])])
         check_format(output)
-    with keeping_warnings() as warnings:
-        lines = recording_lines(recording, subtitles, transcriber, device)
+    with keeping_warnings() as warnings, using_sound_track(audio_track):
+        lines = recording_lines(
+            recording, subtitles, transcriber, device, by_cue=by_cue, subtitle_track=subtitle_track
+        )
         detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
         verdicts = scan(recording, lines, detector)
 

@@ -27,6 +27,9 @@ def command(
         typer.Option("--set", metavar="KEY=VALUE", help="One setting, as in train.epochs=3."),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same as --set seed=N.")] = None,
+    seeds: Annotated[
+        int, typer.Option(min=1, help="Train so many times, and report the mean and deviation.")
+    ] = 1,
     protocol: Annotated[
         str | None,
         typer.Option(
@@ -56,6 +59,8 @@ def command(
         raise InputError("name a folder for the detector with -o DIR")
     if protocol and (search or space):
         raise InputError("--search would choose on the test folds of --protocol; use one of them")
+    if protocol and seeds > 1:
+        raise InputError("--protocol already gives a deviation, over its folds; leave out --seeds")
     from deadpan.config import parse_value
     from deadpan.data.dataset import load_dataset
     from deadpan.detector.storage import LOG
@@ -67,6 +72,7 @@ def command(
     changes |= {} if seed is None else {"seed": seed}
     dataset = load_dataset(data, options.where(column, sheet, records))
 
+    from deadpan.experiments.seeds import other_seeds, over_seeds
     from deadpan.training.configure import build_config
     from deadpan.training.devices import is_main_process
     from deadpan.training.train import train
@@ -85,15 +91,18 @@ def command(
 
         best = search_settings(dataset, built, options.pairs(space, "--space"), trials, device)
         built, report["search"] = built.changed(best), best
+    others = other_seeds(dataset, built, seeds - 1, device) if seeds > 1 else []
     detector = train(dataset, output, config=built, device=device)
     if not is_main_process():
         return
     metrics = detector.manifest.metrics
+    if others:
+        report["seeds"] = over_seeds([metrics, *others])
     if json:
         sizes = detector.manifest.data.sizes
         print_json({"output": str(output), "samples": sizes, **report, **metrics})
         return
-    if report:
+    if "search" in report:
         print_table(("setting", "best value"), report["search"].items())
     if "tagger" in metrics:
         print_table(("tagger", ""), ((k, f"{v:.4g}") for k, v in metrics["tagger"].items()))
@@ -102,6 +111,20 @@ def command(
         for name in metrics["test"]
     )
     print_table(("metric", "validation", "test"), rows, f"Saved {output}")
+    if others:
+        rows = (
+            [
+                name,
+                *(
+                    "{mean:.3f} ± {deviation:.3f}".format(**s[name])
+                    for s in report["seeds"].values()
+                ),
+            ]
+            for name in report["seeds"]["test"]
+        )
+        print_table(
+            ("metric", "validation", "test"), rows, f"Over {seeds} seeds; the first was saved"
+        )
 
 
 def _score(value: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +18,7 @@ _SAFETENSORS = ["model.safetensors", "model-*.safetensors"]
 # Older repositories have only this; transformers reads it with torch's restricted unpickler.
 _TORCH_WEIGHTS = ["pytorch_model*.bin"]
 TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
+_TEXT_KINDS = ("text", "turns", "words")
 _OFFLINE = ContextVar("offline", default=False)
 
 
@@ -110,9 +112,20 @@ def load(auto_class: str, folder: Path, **options: Any) -> Any:
             return getattr(transformers, auto_class).from_pretrained(
                 folder, local_files_only=True, trust_remote_code=False, **options
             )
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, ImportError) as error:
             cause = str(error).strip().splitlines()[0]
             raise InputError(f"{folder} cannot be loaded as this encoder: {cause}") from error
+
+
+def load_tower(config: EncoderConfig, tower: str, given: str) -> Any:
+    """The part of a model that takes the argument `given`: all of it, or its `tower`."""
+    model = load_model(config)
+    if model.config.is_encoder_decoder:
+        model = model.get_encoder()
+    model = getattr(model, tower, model)
+    if given not in inspect.signature(model.forward).parameters:
+        raise InputError(f"{config.name} cannot read {given}; choose an encoder of that input")
+    return model
 
 
 def load_model(config: EncoderConfig, auto_class: str = "AutoModel") -> Any:
@@ -121,14 +134,20 @@ def load_model(config: EncoderConfig, auto_class: str = "AutoModel") -> Any:
 
     folder = folder_of(config)
     settings = load("AutoConfig", folder)
+    # CLIP and SigLIP have settings for each tower.
+    tower = getattr(
+        settings, "text_config" if config.kind in _TEXT_KINDS else "vision_config", settings
+    )
     if config.layers is not None:
-        if config.layers > getattr(settings, "num_hidden_layers", 0):
+        if config.layers > getattr(tower, "num_hidden_layers", 0):
             raise InputError(f"{config.name} has no {config.layers} layers to keep; ask for fewer")
-        settings.num_hidden_layers = config.layers
+        tower.num_hidden_layers = config.layers
+        if getattr(tower, "layer_types", None):
+            tower.layer_types = tower.layer_types[: config.layers]
     if config.dropout is not None:
-        for key, value in settings.to_dict().items():
+        for key, value in tower.to_dict().items():
             if "dropout" in key and isinstance(value, float):
-                setattr(settings, key, config.dropout)
+                setattr(tower, key, config.dropout)
     # Weights that the checkpoint lacks are drawn at random, and must be the same at every load.
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # torch.manual_seed would reseed the GPUs too

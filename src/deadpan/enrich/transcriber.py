@@ -12,7 +12,7 @@ from deadpan.encoders.audio.speech import DEFAULT_WHISPER, RATE, WINDOW_SECONDS
 from deadpan.encoders.base import Runtime
 from deadpan.errors import require
 from deadpan.media.audio import load_audio, stream_audio
-from deadpan.media.cues import Line
+from deadpan.media.cues import Line, whole_sentences
 from deadpan.media.sound_buffer import SoundBuffer
 from deadpan.sample import AudioSource, MediaFile
 
@@ -25,8 +25,6 @@ _SPEECH_SWING_DB = 6
 _SHORTEST_SPEECH_FRAMES = 3
 _LEAD_IN_SECONDS = 0.2
 _SMALLEST_STEP_SECONDS = 1.0
-_BREATH_SECONDS = 0.5
-_LONGEST_SENTENCE_SECONDS = 15
 
 
 class Transcriber:
@@ -95,28 +93,6 @@ class Transcriber:
             if _has_words(line.text)
             and _could_be_speech(window[round(line.start * RATE) : round(line.end * RATE)])
         ], heard
-
-
-def whole_sentences(lines: Iterable[Line]) -> Iterator[Line]:
-    """Join the pieces of a sentence: Whisper often breaks at a comma."""
-    held = None
-    for line in lines:
-        if held and _runs_on(held, line):
-            held = Line(held.start, line.end, f"{held.text} {line.text}")
-            continue
-        if held:
-            yield held
-        held = line
-    if held:
-        yield held
-
-
-def _runs_on(line: Line, following: Line) -> bool:
-    return (
-        not line.text.rstrip("\"'”’").endswith(tuple(".?!。？！"))
-        and following.start - line.end < _BREATH_SECONDS
-        and following.end - line.start <= _LONGEST_SENTENCE_SECONDS
-    )
 
 
 def _levels(sound: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from deadpan.encoders.base import Arrays, digest
 from deadpan.enrich.base import Enricher
-from deadpan.errors import InputError
+from deadpan.errors import InputError, NothingToJudgeError
 from deadpan.sample import Sample
 
 
@@ -33,7 +33,11 @@ class Transcript(Enricher):
             sound = sample.video if sample.audio is None else sample.audio
             assert sound is not None
             try:
-                results.append({"text": np.frombuffer(transcriber.text(sound).encode(), np.uint8)})
+                if not (heard := transcriber.text(sound)):
+                    raise NothingToJudgeError(
+                        "nothing to judge: no speech was heard; give the text"
+                    )
+                results.append({"text": np.frombuffer(heard.encode(), np.uint8)})
             except InputError as error:
                 results.append(error)
         return results
@@ -43,4 +47,4 @@ class Transcript(Enricher):
         return sample.enriched(self.name, text, text=text)
 
     def signature(self) -> str:
-        return digest([self.name, self.config.name])
+        return digest([self.name, self.config.name, 2])

@@ -20,7 +20,7 @@ _SAME_TABLE = 0.9  # a table that holds this share of the training rows is the o
 
 
 def choose_split(
-    dataset: Dataset, split: str | None, detector: Predictor
+    dataset: Dataset, split: str | None, detector: Predictor | None
 ) -> tuple[str, list[Sample]]:
     split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
     if split == "all":
@@ -28,8 +28,7 @@ def choose_split(
     wanted = split or "test"
     if dataset.splits.get(wanted):
         return wanted, dataset.splits[wanted]
-    known = isinstance(detector, Detector) and wanted in SPLITS
-    if known and (rows := _own_split(dataset, wanted, detector)):  # type: ignore[arg-type]
+    if isinstance(detector, Detector) and (rows := _own_split(dataset, wanted, detector)):
         note(f"The detector was trained on this data; scoring the {wanted} split that it made.")
         return wanted, rows
     if split:
@@ -42,6 +41,8 @@ def choose_split(
 
 def _own_split(dataset: Dataset, wanted: str, detector: Detector) -> list[Sample]:
     """Rows that were added to the table since count as test rows."""
+    if wanted not in SPLITS:
+        return []
     if detector.manifest.data.fingerprint == fingerprint(dataset.samples):
         return with_splits(dataset, detector.config.seed).splits[wanted]
     if "train" not in detector.seen:

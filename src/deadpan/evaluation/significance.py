@@ -50,5 +50,18 @@ def paired_bootstrap(first: np.ndarray, second: np.ndarray, seed: int = 0) -> Di
         ]
     ).round(12)  # so that a tie is exactly zero
     low, high = np.percentile(means, [2.5, 97.5])
-    tail = (1 + min((means <= 0).sum(), (means >= 0).sum())) / (1 + _RESAMPLES)
-    return Difference(float(gains.mean()), float(low), float(high), min(1.0, 2 * float(tail)))
+    return Difference(float(gains.mean()), float(low), float(high), bootstrap_p(means))
+
+
+def bootstrap_p(gaps: np.ndarray) -> float:
+    """The two-sided p-value of a difference, from its value on each resample."""
+    gaps = gaps[~np.isnan(gaps)].round(12)
+    tail = (1 + min((gaps <= 0).sum(), (gaps >= 0).sum())) / (1 + len(gaps))
+    return min(1.0, 2 * float(tail))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values, raised so that each allows for there being several (Holm 1979)."""
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(raised, 1)[np.argsort(order)].tolist()

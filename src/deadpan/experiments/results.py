@@ -13,7 +13,7 @@ from deadpan.files import PathLike, write_text
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"±": r"$\pm$", "<": "$<$", ">": "$>$", "|": "$|$", "×": r"$\times$"}
+    | {"±": r"$\pm$", "<": "$<$", ">": "$>$", "|": "$|$", "×": r"$\times$", "†": r"$^\dagger$"}
 )
 
 
@@ -31,6 +31,12 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         main = {"table": self.table, "row": self.row, "ours": self.ours, "paper": self.paper}
         return main | dict(self.details) | ({"note": self.note} if self.note else {})
+
+
+class Bold(str):
+    """A cell that stands out."""
+
+    bold = True
 
 
 class Column(NamedTuple):
@@ -75,7 +81,7 @@ def to_json(tables: Iterable[Table]) -> list[dict[str, Any]]:
 
 
 def to_markdown(table: Table) -> str:
-    headings, *rows = ([cell.replace("|", r"\|") for cell in row] for row in table.grid())
+    headings, *rows = (list(map(_markdown, row)) for row in table.grid())
     lines = (f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
     return "\n\n".join(filter(None, (f"## {table.title}", "\n".join(lines), table.footnote))) + "\n"
 
@@ -100,7 +106,11 @@ def to_latex(table: Table) -> str:
 
 
 def _latex(text: str) -> str:
-    return text.translate(_LATEX)
+    return rf"\textbf{{{text}}}" if isinstance(text, Bold) else text.translate(_LATEX)
+
+
+def _markdown(text: str) -> str:
+    return f"**{text}**" if isinstance(text, Bold) else text.replace("|", r"\|")
 
 
 def write_tables(tables: Sequence[Table], folder: PathLike, stem: str) -> list[Path]:

@@ -12,6 +12,8 @@ from av.stream import Disposition, Stream
 
 from deadpan.errors import InputError, warn
 from deadpan.media.source import Clip, file_size, open_source, source_name
+from deadpan.media.tracks import CHOSEN_SOUND, choose_track, listed
+from deadpan.progress import note
 from deadpan.sample import MediaFile
 
 _CLOCK_RESET_SECONDS = 10
@@ -60,14 +62,24 @@ def open_headers(source: MediaFile) -> Iterator[InputContainer]:
 
 
 def audio_stream(container: InputContainer) -> av.AudioStream | None:
-    """The sound track that a player would choose."""
-    return _preferred([s for s in container.streams.audio if s.codec_context is not None])
+    """The sound track that was asked for, or else that of the English dialogue."""
+    return choose_track(_sound_tracks(container), CHOSEN_SOUND.get())
+
+
+def say_which_sound(source: MediaFile) -> None:
+    with open_container(source) as container:
+        if len(tracks := _sound_tracks(container)) > 1:
+            note(f"Sound tracks: {listed(tracks, audio_stream(container))}")
+
+
+def _sound_tracks(container: InputContainer) -> list[av.AudioStream]:
+    return [stream for stream in container.streams.audio if stream.codec_context is not None]
 
 
 def video_stream(container: InputContainer) -> av.VideoStream | None:
     """The picture track that a player would choose. An album's cover is not one."""
     moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    return _preferred([s for s in moving if s.codec_context is not None])
+    return choose_track([s for s in moving if s.codec_context is not None])
 
 
 def start_time(container: InputContainer) -> float:
@@ -128,10 +140,6 @@ class _Reader:
             return self._file.seek(offset, whence)
         except (OSError, ValueError, OverflowError):  # An offset from a damaged index.
             return -1
-
-
-def _preferred(streams: list[Any]) -> Any:
-    return max(streams, key=lambda s: bool(s.disposition & Disposition.default), default=None)
 
 
 @cache

@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Line:
     end: float
     text: str
     speaker: str | None = None
+    opens_turn: bool = field(default=False, compare=False, repr=False)  # as a dash says
 
 
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -34,6 +35,11 @@ _NAME = r"[^\W\d_][\w.'’#-]{0,24}(?: [\w.'’#&-]{1,24}){0,2}"
 _PREFIX = re.compile(rf"\[?({_NAME})\]?(?: ?[(\[][^()\[\]]*[)\]])? ?:(?!\d|/)\s*")
 # From this share of cues on, "Word:" is how the file names its speakers.
 _NAMING_SHARE = 0.2
+# A meeting's transcript opens nearly every cue with whatever its members called themselves.
+_ANY_PREFIX, _MEETING_SHARE = re.compile(r"([^:?!\[\]\n]{1,60}): +"), 0.8
+_SENTENCE_END = re.compile(r"""([.!?。！？♪…]|--|—)["'”’)\]]*$""")
+_TRAILING_OFF = ("...", "…")
+_LONGEST_PAUSE, _LONGEST_OVERLAP, _LONGEST_SENTENCE = 1.0, 0.25, 15  # seconds
 
 
 def spoken_lines(cues: Iterable[Line]) -> list[Line]:
@@ -43,9 +49,10 @@ def spoken_lines(cues: Iterable[Line]) -> list[Line]:
     """
     ordered = sorted(cues, key=lambda cue: cue.start)
     plain = list(_unrolled(replace(cue, text=_without_markup(cue.text)) for cue in ordered))
-    names = _speaker_names(plain)
+    named = _named_as_in_a_meeting(plain)
+    names = _speaker_names(plain)  # a second speaker may begin within a cue
     lines: list[Line] = []
-    for line in sorted((turn for cue in plain for turn in _turns(cue, names)), key=_start):
+    for line in sorted((turn for cue in named for turn in _turns(cue, names)), key=_start):
         last = lines[-1] if lines else None
         if (
             last
@@ -56,6 +63,47 @@ def spoken_lines(cues: Iterable[Line]) -> list[Line]:
         else:
             lines.append(line)
     return lines
+
+
+def whole_sentences(lines: Iterable[Line]) -> Iterator[Line]:
+    """Join the pieces of a sentence, as captions and Whisper cut them."""
+    held = None
+    for line in lines:
+        if held and _is_near(held, line) and runs_on(held, line):
+            held = replace(held, end=max(held.end, line.end), text=f"{held.text} {line.text}")
+            continue
+        if held:
+            yield held
+        held = line
+    if held:
+        yield held
+
+
+def runs_on(line: Line, following: Line) -> bool:
+    """Whether `following` finishes the sentence of `line`, by their words and speakers."""
+    if following.opens_turn or following.speaker not in (None, line.speaker):
+        return False
+    if line.text.endswith(_TRAILING_OFF):
+        return following.text[:1].islower() or following.text.startswith(_TRAILING_OFF)
+    return not _SENTENCE_END.search(line.text)
+
+
+def _is_near(line: Line, following: Line) -> bool:
+    pause, length = following.start - line.end, following.end - line.start
+    return -_LONGEST_OVERLAP <= pause < _LONGEST_PAUSE and length <= _LONGEST_SENTENCE
+
+
+def _named_as_in_a_meeting(cues: list[Line]) -> list[Line]:
+    found = [_ANY_PREFIX.match(cue.text) for cue in cues]
+    names = [match[1] for match in found if match]
+    if len(names) < _MEETING_SHARE * len(cues) or len(set(names)) == len(names):
+        return cues
+    return [
+        replace(cue, text=cue.text[match.end() :], speaker=_SOUND.sub("", match[1]).strip())
+        if match and not _NEW_TURN.match(cue.text)
+        else cue
+        for cue, match in zip(cues, found, strict=True)
+    ]
 
 
 def _start(line: Line) -> float:
@@ -126,7 +174,8 @@ def _turns(cue: Line, names: set[str]) -> Iterator[Line]:
     total, done = sum(len(text) for _, text in said), 0
     duration = max(cue.end - cue.start, 0)
     for speaker, text in said:
+        opens_turn = done > 0 or bool(_NEW_TURN.match(cue.text))
         start = cue.start + duration * done / total
         done += len(text)
         end = cue.start + duration * done / total
-        yield Line(round(start, 3), round(end, 3), text, speaker or None)
+        yield Line(round(start, 3), round(end, 3), text, speaker or None, opens_turn)

@@ -1,12 +1,12 @@
-"""Subtitles from SRT, WebVTT and ASS files, and from a recording's own tracks."""
+"""Subtitles from SRT, WebVTT, SBV and ASS files, and from a recording's own tracks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import av
 import pysubs2
-from av.stream import Disposition
-from av.subtitles.stream import SubtitleStream
 
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
@@ -14,6 +14,8 @@ from deadpan.media.container import open_container, read_packets, start_time
 from deadpan.media.cues import Line, spoken_lines
 from deadpan.media.encoding import open_text
 from deadpan.media.source import source_name
+from deadpan.media.tracks import choose_track, listed
+from deadpan.progress import note
 from deadpan.sample import MediaFile
 
 __all__ = ["Line", "embedded_subtitles", "read_subtitles"]
@@ -21,6 +23,7 @@ __all__ = ["Line", "embedded_subtitles", "read_subtitles"]
 _HEAD_CHARACTERS = 20_000
 _TIMING_ROW = re.compile(r"\s*-?\d+:\d[\d:.,\s]*-+>")
 _TIME = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?")
+_SBV_TIMING = re.compile(r"^(\d+:\d\d:\d\d\.\d+),(\d+:\d\d:\d\d\.\d+)[ \r]*$", re.MULTILINE)
 _KARAOKE_TIME = re.compile(r"<[\d:.]+>")
 _ASS_FIELDS = 9  # ReadOrder, Layer, Style, Name, three margins, Effect, Text
 
@@ -32,9 +35,11 @@ def read_subtitles(path: PathLike) -> list[Line]:
         kind = _format_of(head)
         if kind is None:
             cause = "is not a subtitle file" if head.strip() else "is empty"
-            raise InputError(f"{path} {cause}; give SRT, WebVTT or ASS")
+            raise InputError(f"{path} {cause}; give SRT, WebVTT, SBV or ASS")
         text = re.sub(r"\r+\n?", "\n", head + file.read())
-    if kind in ("srt", "vtt"):
+    if kind == "sbv":
+        text = _SBV_TIMING.sub(r"\1 --> \2", text).replace("[br]", "\n")
+    if kind in ("srt", "vtt", "sbv"):
         srt = "\n".join(_as_plain_srt(text, kind, path))
         events = pysubs2.SSAFile.from_string(srt, "srt", keep_html_tags=True)
         cues = [_cue(event, event.text.replace(r"\N", "\n")) for event in events]
@@ -47,39 +52,35 @@ def read_subtitles(path: PathLike) -> list[Line]:
     return spoken_lines(cues)
 
 
-def embedded_subtitles(path: MediaFile) -> list[Line]:
-    """The lines of a recording's best text track: complete, English, the default. None: empty."""
+def embedded_subtitles(path: MediaFile, number: int | None = None) -> list[Line]:
+    """The lines of text track `number`, or else of that of the English dialogue. None: empty."""
     with open_container(path) as container:
         tracks = [s for s in container.streams.subtitles if s.codec_context and s.codec.text_sub]
-        if not tracks:
+        if not choose_track(tracks, number):
             return []
-        track = max(tracks, key=_merit)
-        origin, cues, damaged = start_time(container), [], 0
-        for packet in read_packets(container, track):
+        origin, damaged = start_time(container), Counter[int]()
+        cues: dict[int, list[Line]] = {track.index: [] for track in tracks}
+        for packet in read_packets(container, *tracks):
             try:
-                parts = track.decode(packet)
+                cues[packet.stream.index] += _cues_of(packet, origin)
             except av.FFmpegError:
-                damaged += 1
-                continue
-            start = float((packet.pts or 0) * packet.time_base) - origin
-            end = start + float((packet.duration or 0) * packet.time_base)
-            for part in parts:
-                fields = getattr(part, "ass", b"").decode(errors="replace").split(",", 8)
-                event = pysubs2.SSAEvent(text=fields[-1])
-                if len(fields) == _ASS_FIELDS and event.is_text:
-                    cues.append(Line(max(start, 0), max(end, 0), event.plaintext, fields[3]))
-    if damaged:
-        warn(f"{source_name(path)}: {damaged} subtitles could not be decoded and were left out")
-    return spoken_lines(cues)
+                damaged[packet.stream.index] += 1
+        track = choose_track(tracks, number, [len(each) for each in cues.values()])
+        if len(tracks) > 1:
+            note(f"Subtitle tracks: {listed(tracks, track)}")
+        if lost := damaged[track.index]:
+            warn(f"{source_name(path)}: {lost} subtitles could not be decoded and were left out")
+        return spoken_lines(cues[track.index])
 
 
-def _merit(track: SubtitleStream) -> tuple[bool, bool, bool]:
-    # A forced track holds only the signs and the foreign lines.
-    return (
-        not track.disposition & Disposition.forced,
-        (track.language or "").lower().startswith("en"),
-        bool(track.disposition & Disposition.default),
-    )
+def _cues_of(packet: Any, origin: float) -> Iterator[Line]:
+    start = float((packet.pts or 0) * packet.time_base) - origin
+    end = start + float((packet.duration or 0) * packet.time_base)
+    for part in packet.stream.decode(packet):
+        fields = getattr(part, "ass", b"").decode(errors="replace").split(",", 8)
+        event = pysubs2.SSAEvent(text=fields[-1])
+        if len(fields) == _ASS_FIELDS and event.is_text:
+            yield Line(max(start, 0), max(end, 0), event.plaintext, fields[3])
 
 
 def _format_of(head: str) -> str | None:
@@ -87,6 +88,8 @@ def _format_of(head: str) -> str | None:
         return "ssa" if "[v4 styles]" in head.lower() else "ass"
     if head.lstrip().startswith("WEBVTT"):
         return "vtt"
+    if _SBV_TIMING.search(head.replace("\r", "\n")):
+        return "sbv"
     return "srt" if any(map(_TIMING_ROW.match, head.splitlines())) else None
 
 

@@ -29,6 +29,7 @@ _BUILT_IN = {
     "siarn": "baselines.siarn:SIARN",
     "smsd": "baselines.smsd:SMSD",
     "bert": "baselines.bert:BERT",
+    "roberta": "baselines.roberta:RoBERTa",
     "hfm": "baselines.hfm:HFM",
     "res-bert": "baselines.res_bert:ResBERT",
     "att-bert": "baselines.att_bert:AttBERT",
@@ -38,7 +39,11 @@ _BUILT_IN = {
 
 
 def architecture_names() -> list[str]:
-    return [*_BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names)]
+    return [*_BUILT_IN, *installed_architectures()]
+
+
+def installed_architectures() -> list[str]:
+    return sorted(entry_points(group=ENTRY_POINT_GROUP).names)
 
 
 def canonical_name(name: str) -> str:

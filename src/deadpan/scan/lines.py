@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from deadpan.enrich.transcriber import Transcriber
 from deadpan.errors import InputError
 from deadpan.files import PathLike
+from deadpan.media.container import say_which_sound
+from deadpan.media.cues import whole_sentences
 from deadpan.media.probe import check_recording_length, probe
 from deadpan.media.subtitles import Line, embedded_subtitles, read_subtitles
 from deadpan.progress import note
@@ -15,17 +17,21 @@ def recording_lines(
     subtitles: PathLike | None = None,
     transcriber: str | None = None,
     device: str | None = None,
+    *,
+    by_cue: bool = False,
+    subtitle_track: int | None = None,
 ) -> Iterator[Line]:
     """Lines in order of time: from the file, else an embedded track, else Whisper.
 
-    Bad input is refused at once; only the transcription is lazy.
+    Cues that cut a sentence are joined, unless `by_cue`. Bad input is refused at once; only the
+    transcription is lazy.
     """
     info = probe(recording)
     check_recording_length(info.duration, str(recording))
-    if subtitles is not None:
-        return iter(read_subtitles(subtitles))
-    if embedded := embedded_subtitles(recording):
-        return iter(embedded)
+    say_which_sound(recording)
+    cues = read_subtitles(subtitles) if subtitles else embedded_subtitles(recording, subtitle_track)
+    if cues or subtitles or subtitle_track:
+        return iter(cues) if by_cue else whole_sentences(cues)
     if not info.has_audio:
         raise InputError(
             f"{recording} has no sound track and no subtitles; give its lines with `subtitles`"

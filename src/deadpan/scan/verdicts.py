@@ -35,9 +35,10 @@ class Verdict:
         return self.prediction is not None and self.prediction.sarcastic
 
     def to_dict(self) -> dict[str, Any]:
+        line = {name: getattr(self.line, name) for name in ("start", "end", "text", "speaker")}
         if self.prediction is None:
-            return {**vars(self.line), "sarcastic": None, "probability": None, "error": self.error}
-        return {**vars(self.line), **self.prediction.to_dict()}
+            return {**line, "sarcastic": None, "probability": None, "error": self.error}
+        return {**line, **self.prediction.to_dict()}
 
 
 def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> list[Verdict]:

@@ -13,7 +13,7 @@ from deadpan.media.source import open_source
 from deadpan.progress import note
 
 _MAYBE_TABLES = ("", ".tab", ".dat", ".xls")
-_SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".en.srt", ".en.vtt")
+_SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv", ".en.srt", ".en.vtt")
 
 
 def add_files(

@@ -68,7 +68,8 @@ def add_recording(
 
 def _lines_within(path: Path, subtitles: Path | None, duration: float) -> list[Line]:
     lines = [
-        replace(line, end=min(line.end, duration)) for line in recording_lines(path, subtitles)
+        replace(line, end=min(line.end, duration))
+        for line in recording_lines(path, subtitles, by_cue=True)
     ]
     kept = [line for line in lines if line.end - line.start >= _SHORTEST_CLIP_SECONDS]
     if len(kept) < len(lines):

@@ -1,12 +1,11 @@
 """Decide where to cut a recording, from its lines and its laughs."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from deadpan.corpus.ingest.laughter import Laugh
 from deadpan.corpus.items import LONGEST_CONTEXT_SECONDS
-from deadpan.media.cues import Line
+from deadpan.media.cues import Line, runs_on
 from deadpan.sample import Turn
 
 # All in seconds.
@@ -17,9 +16,6 @@ _SPEECH_AFTER_LAUGH = 1.0  # a line that goes on this long after a laugh was onl
 _PAUSE_IN_UTTERANCE = 2.0
 _LONGEST_UTTERANCE = 20.0
 _PAUSE_IN_SCENE = 10.0
-
-_SENTENCE_END = re.compile(r"""([.!?。！？♪]|--|—)["'”’)\]]*$""")
-_CONTINUATION = re.compile(r"\.\.\.|…")
 
 
 @dataclass(frozen=True, order=True)
@@ -112,9 +108,7 @@ def _goes_on(first: Line, second: Line) -> bool:
         return False
     if second.speaker:
         return second.speaker.casefold() == (first.speaker or "").casefold()
-    if second.text[:1].islower() or _CONTINUATION.match(second.text):
-        return not _SENTENCE_END.search(first.text) or first.text.endswith("...")
-    return first.text.endswith((",", ";", ":"))
+    return runs_on(first, second)
 
 
 def _same_scene(earlier: list[Line], line: Line) -> list[Line]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from deadpan.encoders.network import Encoder
 
 _HASHTAG = re.compile(r"# ?(\w+)")
+_POOLED_AT_THE_END = re.compile(r'"(clip|siglip)|CausalLM"|LMHeadModel"')
 _LONGEST_WORD = 20
 
 
@@ -110,6 +111,15 @@ class TextPreparer(Preparer):
 
         return TextEncoder(self.config)
 
+    def signature(self) -> str:
+        """Features of the families that format 1 pooled wrongly must not be found in a cache."""
+        described = (
+            ""
+            if self._folder
+            else (pretrained.folder_of(self.config) / "config.json").read_text("utf-8")
+        )
+        return super().signature() + "2" * bool(_POOLED_AT_THE_END.search(described))
+
     def export_files(self, folder: Path) -> None:
         self.tokenizer.save(str(folder / f"{self.stream}.tokenizer.json"), pretty=False)
 
@@ -134,5 +144,7 @@ def load_tokenizer(config: EncoderConfig) -> Tokenizer:
         raise InputError(f"{config.name} has no fast tokenizer; choose another text encoder")
     tokenizer: Tokenizer = wrapper.backend_tokenizer
     tokenizer.no_padding()
-    tokenizer.enable_truncation(min(config.max_tokens, wrapper.model_max_length))
+    settings = pretrained.load("AutoConfig", folder).get_text_config()
+    window = getattr(settings, "max_position_embeddings", None) or config.max_tokens
+    tokenizer.enable_truncation(min(config.max_tokens, wrapper.model_max_length, window))
     return tokenizer

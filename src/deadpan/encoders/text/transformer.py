@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
@@ -11,13 +12,16 @@ from deadpan.encoders.network import Encoder, Stream, pool, set_tuning
 class TextEncoder(Encoder):
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
-        model = pretrained.load_model(config)
-        if model.config.is_encoder_decoder:
-            model = model.get_encoder()
-        self.model = getattr(model, "text_model", model)
+        self.model = pretrained.load_tower(config, "text_model", "input_ids")
         self.pooling = config.pooling
         self.width = self.model.config.hidden_size * (2 if config.pooling == "cls_mean" else 1)
         set_tuning(self.model, config)
+        # SigLIP learned on texts padded to its whole window, with the padding attended to.
+        is_siglip = self.model.config.model_type.startswith("siglip")
+        self.window = self.model.config.max_position_embeddings if is_siglip else None
+        # In a model that reads left to right, only the last token has seen the whole text.
+        causal = (getattr(module, "is_causal", False) for module in self.model.modules())
+        self.summary_is_last = self.model.config.model_type.startswith("clip") or any(causal)
 
     def forward(
         self,
@@ -28,15 +32,35 @@ class TextEncoder(Encoder):
     ) -> Stream:
         """`own` marks the text's tokens. Those of the context are attended to, and then dropped."""
         every_layer = self.pooling == "cls_last4"
-        output = self.model(
-            input_ids=ids, attention_mask=attended, output_hidden_states=every_layer
+        given = {"input_ids": ids, "attention_mask": attended}
+        if self.window:
+            padding, beyond = self.model.config.pad_token_id or 0, (0, self.window - ids.shape[1])
+            given = {
+                "input_ids": functional.pad(ids.where(attended > 0, padding), beyond, value=padding)
+            }
+        output = self.model(**given, output_hidden_states=every_layer)
+        states = torch.stack(output.hidden_states[-4:]).mean(dim=0) if every_layer else None
+        if every_layer or self.pooling in ("cls", "cls_mean", "pooler"):
+            summary = self._summary(
+                output.last_hidden_state if states is None else states, attended
+            )
+            if self.pooling == "pooler" and getattr(output, "pooler_output", None) is not None:
+                summary = output.pooler_output
+            if self.pooling != "cls_mean":
+                return Stream.single(summary)
+        tokens = (
+            output.last_hidden_state[:, : ids.shape[1]] if self.window else output.last_hidden_state
         )
-        if every_layer:
-            return Stream.single(torch.stack(output.hidden_states[-4:])[:, :, 0].mean(dim=0))
-        if self.pooling == "pooler":
-            return Stream.single(output.pooler_output)
-        tokens = output.last_hidden_state
         if word_starts is not None:
             positions = (word_starts - 1).clamp(min=0).unsqueeze(-1).expand(-1, -1, self.width)
             return Stream(tokens.gather(1, positions), word_starts > 0)
-        return pool(Stream(tokens, (attended if own is None else own) > 0), self.pooling)
+        stream = Stream(tokens, (attended if own is None else own) > 0)
+        if self.pooling == "cls_mean":
+            return Stream.single(torch.cat([summary, stream.mean()], dim=-1))
+        return pool(stream, self.pooling)
+
+    def _summary(self, states: Tensor, attended: Tensor) -> Tensor:
+        """The state that stands for the whole text."""
+        if self.summary_is_last:
+            return states[torch.arange(len(states)), attended.sum(dim=1) - 1]
+        return states[:, -1 if self.window else 0]

@@ -15,6 +15,9 @@ from deadpan.errors import InputError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+# A processor of both text and pictures, as CLIP has, saves the second.
+_FILES = ("preprocessor_config.json", "processor_config.json")
+
 
 @dataclass(frozen=True)
 class Framing:
@@ -28,11 +31,11 @@ class Framing:
 
     @classmethod
     def of(cls, config: EncoderConfig) -> Framing:
-        name = "preprocessor_config.json"
-        file = pretrained.folder_of(config, [name]) / name
-        if not file.is_file():
-            raise InputError(f"{config.name} has no {file.name}; it is not a vision encoder")
-        settings = json.loads(file.read_text(encoding="utf-8"))
+        folder = pretrained.folder_of(config, _FILES)
+        read = (json.loads((folder / n).read_bytes()) for n in _FILES if (folder / n).is_file())
+        if (settings := next(read, None)) is None:
+            raise InputError(f"{config.name} has no {_FILES[0]}; it is not a vision encoder")
+        settings = settings.get("image_processor", settings)
         size = settings.get("size", 224)
         side, crop = _side(size), settings.get("crop_pct")
         if settings.get("do_center_crop") and settings.get("crop_size"):

@@ -18,8 +18,7 @@ class ImageEncoder(Encoder):
 
     def __init__(self, config: EncoderConfig, framing: Framing) -> None:
         super().__init__()
-        model = pretrained.load_model(config)
-        self.model = getattr(model, "vision_model", model)
+        self.model = pretrained.load_tower(config, "vision_model", "pixel_values")
         self.pooling = config.pooling
         accepted = inspect.signature(self.model.forward).parameters
         resized = config.image_size is not None and "interpolate_pos_encoding" in accepted
@@ -35,9 +34,9 @@ class ImageEncoder(Encoder):
     def forward(self, pixels: Tensor) -> Stream:
         scaled = ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)
         output = self.model(pixel_values=scaled, **self.options)
+        pooled, regions = getattr(output, "pooler_output", None), output.last_hidden_state
         if self.pooling == "pooler":
-            return Stream.single(output.pooler_output.flatten(1))
-        regions = output.last_hidden_state
+            return Stream.single(regions[:, 0] if pooled is None else pooled.flatten(1))
         if regions.dim() == 4:  # a convolutional feature map
             regions = regions.flatten(2).transpose(1, 2)
         elif self.pooling == "patches":
@@ -64,8 +63,7 @@ class FrameFeatures(nn.Module):
 
     def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
-        model = pretrained.load_model(config)
-        self.model = getattr(model, "vision_model", model)
+        self.model = pretrained.load_tower(config, "vision_model", "pixel_values")
 
     def forward(self, pixels: Tensor) -> Tensor:
         states: Tensor = self.model(pixel_values=pixels).last_hidden_state

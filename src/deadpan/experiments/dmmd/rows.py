@@ -1,10 +1,12 @@
 """The rows of the paper's tables, as data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from deadpan.config import split_names
 from deadpan.experiments.results import choose_rows
+from deadpan.models.registry import find_architecture, installed_architectures
 
 # words: a table of word vectors. text: a text encoder. pictures: cannot do without pixels.
 # pair: text and a second modality, for which tags may stand in.
@@ -75,7 +77,7 @@ COMPARISON = TableSpec(
         Row("CMGCN", mmsd=(87.55, 84.16, 87.00), mmsd2=(79.83, 76.90)),
         Row("HKE", mmsd=(87.36, 84.09), mmsd2=(76.50, 72.25)),
         Row("MILNet", mmsd=(89.50, 87.11, 89.12)),
-        Row("RoBERTa", mmsd=(93.97, 92.45), mmsd2=(79.66, 76.21)),
+        Row("RoBERTa", "roberta", "text", mmsd=(93.97, 92.45), mmsd2=(79.66, 76.21)),
         Row("Multi-view CLIP", mmsd=(88.33, 85.55), mmsd2=(85.64, 84.10)),
         Row("InterCLIP-MEP", mmsd=(88.83, 86.37), mmsd2=(86.72, 85.61)),
         DMMD,
@@ -125,8 +127,17 @@ ROWS = {row.name: row for table in TABLES for row in table.rows}
 _ALIASES = {"multkd": "multwithdistillation"}
 
 
-def find_rows(asked: str | None, corpus: str) -> list[Row]:
-    """By default: all rows for the paper's corpora, and DMMD's own for any other."""
+def find_rows(asked: str | None, corpus: str, own: Sequence[str] = ()) -> list[Row]:
+    """By default: all rows for the paper's corpora, and DMMD's own for any other.
+
+    `own` are architectures from outside, which `asked` may name too. They join the comparison.
+    """
+    names = split_names(asked or "")
+    outside = [name for name in names if ":" in name or name in installed_architectures()]
+    if outside or own:
+        rest = ",".join(name for name in names if name not in outside)
+        papers = find_rows(rest or None, corpus) if rest or asked is None else []
+        return [*papers, *map(_own_row, dict.fromkeys([*outside, *own]))]
     if asked is None and corpus not in ("mmsd", "mmsd2"):
         asked = f"{ABLATION.group},{EDGE_RULES.group}"
     if asked is None:
@@ -135,6 +146,11 @@ def find_rows(asked: str | None, corpus: str) -> list[Row]:
     chosen = choose_rows(asked, [*ROWS, *groups], _folded)
     names = {name for choice in chosen for name in groups.get(choice, [choice])}
     return [row for row in ROWS.values() if row.name in names]
+
+
+def _own_row(architecture: str) -> Row:
+    text_alone = find_architecture(architecture).defaults.get("modalities") == ["text"]
+    return Row(architecture, architecture, "text" if text_alone else "pair")
 
 
 def _folded(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -48,9 +48,10 @@ def load_setting(
     sample: int | None = None,
     changes: Mapping[str, Any] | None = None,
     device: str | None = None,
+    rows: Sequence[Row] = (),
 ) -> Setting:
-    """`sample` cuts the training split to about that many random rows."""
-    _check_changes(merge({}, changes or {}))
+    """`sample` cuts the training split to about that many random rows. `rows` may be a user's."""
+    _check_changes(merge({}, changes or {}), rows)
     has_gpu = choose_device(device).type != "cpu"
     dataset = _load_corpus(corpus, folder)
     train = dataset.splits["train"]
@@ -59,12 +60,12 @@ def load_setting(
     return Setting(dataset, has_gpu, changes or {}, cut=len(dataset.splits["train"]) < len(train))
 
 
-def _check_changes(changes: Mapping[str, Any]) -> None:
+def _check_changes(changes: Mapping[str, Any], rows: Sequence[Row]) -> None:
     for key in changes.keys() - {"train", "model", "encoders"}:
         raise InputError(
             f"`settings` {key}: the rows decide it; set train.*, model.* or encoders.*"
         )
-    names = {row.architecture for row in ROWS.values() if row.architecture}
+    names = {row.architecture for row in (*ROWS.values(), *rows) if row.architecture}
     known = {key for name in names for key in find_architecture(name).Options.model_fields}
     options = changes.get("model", {})
     for key in options if isinstance(options, Mapping) else ["KEY"]:

@@ -1,12 +1,13 @@
 """From finished runs to the paper's tables, with the tests of significance."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from deadpan.evaluation.significance import mean_and_deviation, paired_bootstrap, t_test
-from deadpan.experiments.dmmd.rows import DMMD, TABLES, Row, TableSpec
+from deadpan.experiments.dmmd.rows import DMMD, ROWS, TABLES, Row, TableSpec
 from deadpan.experiments.dmmd.runner import Runs
 from deadpan.experiments.dmmd.setting import Setting
 from deadpan.experiments.results import Column, Result, Table, score
@@ -23,9 +24,11 @@ _LEGEND = (
 
 def build_tables(setting: Setting, rows: Sequence[Row], runs: Runs, seeds: int) -> list[Table]:
     """DMMD closes three tables; it alone does not bring in more than the first."""
-    specs = [spec for spec in TABLES if any(row in rows and row != DMMD for row in spec.rows)]
+    own = tuple(row for row in rows if row.name not in ROWS)
+    tables = [replace(TABLES[0], rows=TABLES[0].rows + own), *TABLES[1:]]
+    specs = [spec for spec in tables if any(row in rows and row != DMMD for row in spec.rows)]
     if DMMD in rows and not any(DMMD in spec.rows for spec in specs):
-        specs.insert(0, TABLES[0])
+        specs.insert(0, tables[0])
     legend = _LEGEND.format(seeds="1 seed" if seeds == 1 else f"{seeds} seeds")
     return [
         Table(
@@ -87,9 +90,9 @@ def _gain(key: str) -> Callable[[Result], str]:
         if not (found := result.details.get(key)):
             return ""
         (low, high), p = found["interval"], found["t_test_p"]
-        text = (
-            f"{found.get('part', found['row'])}: {found['gain']:+.2f} ({low:+.2f} to {high:+.2f})"
-        )
+        gain, side = found["gain"], "above" if found["gain"] >= 0 else "below"
+        text = f"{abs(gain):.2f} {side} {found['row']} ({low:+.2f} to {high:+.2f})"
+        text = f"with {found['part']}, {text}" if "part" in found else text
         return text if p is None else f"{text}, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
 
     return cell
@@ -102,7 +105,7 @@ _COLUMNS = (
     Column("F1", lambda result: score(result.details.get("f1"))),
     Column("Macro-F1", lambda result: score(result.details.get("macro_f1"))),
     Column("Published", _published),
-    Column("Gain over the best other row", _gain("against_best")),
-    Column("Gain from the added part", _gain("added_part")),
+    Column("This row against the best other", _gain("against_best")),
+    Column("Against the row without its last part", _gain("added_part")),
     Column("Note", lambda result: result.note),
 )

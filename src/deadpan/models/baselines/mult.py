@@ -1,11 +1,11 @@
 """MulT (Tsai et al. 2019): a cross-modal transformer for each ordered pair, then self-attention."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import torch
 from pydantic import Field, model_validator
-from torch import nn
+from torch import Tensor, nn
 
 from deadpan.config import Settings
 from deadpan.encoders.network import Features, Stream
@@ -21,12 +21,15 @@ class MulT(Model):
         heads: int = Field(4, ge=1)
         layers: int = Field(1, ge=1)
         dropout: float = Field(0.1, ge=0, lt=1)
+        positions: bool = False  # as a detector of format 1 has it; `defaults` turns them on
 
         @model_validator(mode="after")
         def _heads_divide_width(self) -> Self:
             if self.width % self.heads:
                 raise ValueError("width must be a multiple of heads")
             return self
+
+    defaults: ClassVar[dict[str, Any]] = {"model": {"positions": True}}
 
     def __init__(self, widths: Mapping[str, int], options: Options) -> None:
         super().__init__(widths, options)
@@ -46,7 +49,7 @@ class MulT(Model):
 
     def forward(self, features: Features) -> Output:
         projected = {
-            name: Stream(project(features[name].vectors), features[name].mask)
+            name: Stream(self._placed(project(features[name].vectors)), features[name].mask)
             for name, project in self.project.items()
         }
         attended = self.across(projected)
@@ -57,3 +60,14 @@ class MulT(Model):
         joined = branches.flatten(1)
         logits = self.head(joined + self.refine(joined))
         return Output(logits, {"branches": branches, "present": present})
+
+    def _placed(self, vectors: Tensor) -> Tensor:
+        return vectors + sinusoids(vectors) if self.options.positions else vectors
+
+
+def sinusoids(vectors: Tensor) -> Tensor:
+    """[length, width]: a sine at each even place and its cosine after it (Vaswani et al. 2017)."""
+    length, width = vectors.shape[1:]
+    positions, places = (torch.arange(size, device=vectors.device) for size in (length, width))
+    angles = positions[:, None] / 10_000 ** ((places - places % 2) / width)
+    return torch.where(places % 2 == 0, angles.sin(), angles.cos())
