@@ -9,6 +9,7 @@ from deadpan.sample import Prediction, Sample, Turn
 
 if TYPE_CHECKING:
     from deadpan.detector.detector import Detector
+    from deadpan.detector.language_model import LanguageModel
     from deadpan.evaluation.evaluate import evaluate
     from deadpan.training.adapt import adapt
     from deadpan.training.train import train
@@ -19,6 +20,7 @@ __all__ = [
     "DeadpanWarning",
     "Detector",
     "InputError",
+    "LanguageModel",
     "Prediction",
     "Sample",
     "Turn",
@@ -30,6 +32,7 @@ __all__ = [
 # Imported on first use, so that `import deadpan` stays instant.
 _LAZY = {
     "Detector": "deadpan.detector.detector",
+    "LanguageModel": "deadpan.detector.language_model",
     "adapt": "deadpan.training.adapt",
     "evaluate": "deadpan.evaluation.evaluate",
     "train": "deadpan.training.train",

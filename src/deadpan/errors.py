@@ -24,6 +24,7 @@ _EXTRAS: dict[str, tuple[str, str | None]] = {
     **dict.fromkeys(("onnx", "onnxscript"), ("onnx", None)),
     **dict.fromkeys(("fastapi", "uvicorn", "starlette"), ("web", "web")),
     **dict.fromkeys(("prometheus_client", "python_multipart"), ("web", "web")),
+    "openai": ("llm", "llm"),
     "matplotlib": ("plots", None),
     "optuna": ("search", None),
     **dict.fromkeys(("dask", "distributed"), ("cluster", "cluster")),

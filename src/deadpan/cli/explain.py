@@ -42,6 +42,7 @@ def command(
 ) -> None:
     """Show what drove the verdict on one post or one line of dialogue."""
     from deadpan.detector.auto import Detectors
+    from deadpan.explain import explain
     from deadpan.explain.page import render_page
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
@@ -52,7 +53,7 @@ def command(
     detectors = Detectors(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    explanation = detectors.pick(sample).explain(sample)
+    explanation = explain(detectors, sample)
     for message in explanation.prediction.warnings:
         warn(message)
     if output:

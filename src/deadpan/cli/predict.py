@@ -1,5 +1,6 @@
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
+from deadpan.errors import InputError, warn
 from deadpan.sample import Prediction, Sample
 
 
@@ -25,7 +26,11 @@ def command(
     detectors = Detectors(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    prediction = detectors.pick(sample).predict(sample)
+    (prediction,) = detectors.try_many([sample])
+    if isinstance(prediction, InputError):
+        raise prediction
+    for message in prediction.warnings:
+        warn(message)
     if json:
         print_json(prediction.to_dict())
     else:

@@ -51,7 +51,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the sarcastic lines in a recording."""
-    from deadpan.detector.detector import Detector
+    from deadpan.detector.auto import load_predictor
     from deadpan.media.tracks import using_sound_track
     from deadpan.scan.lines import recording_lines
     from deadpan.scan.output import check_format, write_scan
@@ -64,7 +64,7 @@ def command(
         lines = recording_lines(
             recording, subtitles, transcriber, device, by_cue=by_cue, subtitle_track=subtitle_track
         )
-        detector = Detector.load(model, device=device, threshold=threshold, base_rate=base_rate)
+        detector = load_predictor(model, device=device, threshold=threshold, base_rate=base_rate)
         verdicts = scan(recording, lines, detector)
 
     if output is not None:

@@ -6,12 +6,24 @@ from typing import Any
 
 from deadpan.detector.chunks import chunked
 from deadpan.detector.detector import Detector
+from deadpan.detector.storage import LANGUAGE_MODEL
 from deadpan.errors import InputError
+from deadpan.predictor import Predictor
 from deadpan.sample import MODALITIES, Prediction, Sample
 
 
 def default_model(sample: Sample) -> str:
     return "dialogue" if sample.has("audio") or sample.has("video") else "post"
+
+
+def load_predictor(name: str, **options: Any) -> Predictor:
+    """A language model for `llm:NAME`, and else a Detector."""
+    if not str(name).startswith(LANGUAGE_MODEL):
+        return Detector.load(name, **options)
+    from deadpan.detector.language_model import LanguageModel
+
+    options.pop("ocr", None)  # it is given the picture itself
+    return LanguageModel(name, **options)
 
 
 class Detectors:
@@ -22,7 +34,7 @@ class Detectors:
 
     def __init__(self, model: str | None = None, **load_options: Any) -> None:
         self.model, self._options = model, load_options
-        self._loaded: dict[str, Detector] = {}
+        self._loaded: dict[str, Predictor] = {}
         self._loading = threading.Lock()
 
     @property
@@ -45,13 +57,13 @@ class Detectors:
     def fingerprint(self) -> str:
         return self.pick(Sample()).fingerprint
 
-    def pick(self, sample: Sample) -> Detector:
+    def pick(self, sample: Sample) -> Predictor:
         return self._load(self.model or default_model(sample))
 
-    def _load(self, name: str) -> Detector:
+    def _load(self, name: str) -> Predictor:
         with self._loading:
             if name not in self._loaded:
-                self._loaded[name] = Detector.load(name, **self._options)
+                self._loaded[name] = load_predictor(name, **self._options)
             return self._loaded[name]
 
     def try_many(

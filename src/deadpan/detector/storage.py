@@ -20,6 +20,7 @@ ORIGINAL = "original"  # in an export, the folder of the torch detector that it 
 PARTS = (ORIGINAL, "verdict", "probe.json", "*.safetensors", *ONNX_FILES)
 
 BUNDLED = ("post", "post-large", "dialogue")
+LANGUAGE_MODEL = "llm:"  # opens the name of one
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
 
 
@@ -75,6 +76,8 @@ class Manifest(Settings):
 
 def locate(name: PathLike, revision: str | None = None, offline: bool = False) -> Path:
     """The folder of a bundled detector, a folder itself, or the download of a hub id."""
+    if str(name).startswith(LANGUAGE_MODEL):
+        raise InputError("a language model has no detector's files; in Python, use LanguageModel")
     if name not in BUNDLED:
         recover_folder(name)
     if name in BUNDLED or Path(name).exists():

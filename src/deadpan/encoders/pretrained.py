@@ -13,7 +13,7 @@ from deadpan.config import EncoderConfig
 from deadpan.errors import DeadpanError, InputError
 from deadpan.progress import note
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _SAFETENSORS = ["model.safetensors", "model-*.safetensors"]
 # Older repositories have only this; transformers reads it with torch's restricted unpickler.
 _TORCH_WEIGHTS = ["pytorch_model*.bin"]

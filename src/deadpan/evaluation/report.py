@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from deadpan import pages
-from deadpan.detector.auto import Detectors
 from deadpan.detector.detector import Detector
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import Evaluation
@@ -19,6 +18,7 @@ from deadpan.evaluation.slices import confident_errors, slice_scores
 from deadpan.evaluation.subspaces import read_subspaces
 from deadpan.files import PathLike, write_text
 from deadpan.media import inline
+from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class ShownError:
 
 
 def write_report(
-    detector: Detector | Detectors,
+    detector: Predictor,
     evaluation: Evaluation,
     path: PathLike,
     warnings: Iterable[str] = (),
@@ -47,6 +47,7 @@ def write_report(
     """What the detector cannot show, such as the subspaces of a baseline, is left out."""
     judges = Counter(map(detector.pick, evaluation.samples)).most_common()
     only = judges[0][0] if len(judges) == 1 else None  # two detectors share no space and no log
+    only = only if isinstance(only, Detector) else None
     subspaces = read_subspaces(only, evaluation.samples) if only else None
     enough = subspaces and len(subspaces.labels) >= FEWEST_SAMPLES
     figures = {

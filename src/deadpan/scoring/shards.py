@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from deadpan import __version__
 from deadpan.data.cells import MEDIA, to_sample
@@ -55,6 +56,9 @@ class Scorer:
     @classmethod
     def resolve(cls, model: str | None, **options: Any) -> "Scorer":
         """Check the name, and note the state of everything else that decides a verdict."""
+        if model and model.startswith(storage.LANGUAGE_MODEL):
+            # Its own cache resumes it, so no journal is trusted.
+            return cls(model, version=uuid4().hex, **options)
         folders = [storage.locate(name) for name in ([model] if model else storage.BUNDLED)]
         if model:
             storage.read_manifest(folders[0])

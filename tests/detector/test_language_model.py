@@ -1,0 +1,146 @@
+"""A language model here, at a scripted endpoint, and at a real one. All are on loopback."""
+
+import json
+import math
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+
+from deadpan import DeadpanError, InputError, LanguageModel, Sample
+from deadpan.cli.main import main
+from deadpan.encoders.pretrained import fetch
+from tests.support import tiny
+from tests.support.server import serving, wait_until
+
+KEY, SMOL = "scripted-secret-key", "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def completion(text, *offered, **message):
+    tokens = [
+        {
+            "token": "",
+            "logprob": 0,
+            "top_logprobs": [{"token": t, "logprob": math.log(p)} for t, p in each.items()],
+        }
+        for each in offered
+    ]
+    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": "stop"}
+    return JSONResponse(
+        {"choices": [choice | {"logprobs": {"content": tokens} if tokens else None}]}
+    )
+
+
+def failure(status, message):
+    return JSONResponse({"error": {"message": message}}, status, {"retry-after-ms": "1"})
+
+
+@pytest.fixture
+def endpoint(tmp_path, monkeypatch):
+    """Its name for `--model`, the replies that it will give, and the requests that it got."""
+    monkeypatch.setenv("DEADPAN_CACHE", str(tmp_path))
+    monkeypatch.setenv("DEADPAN_LLM_KEY", KEY)
+    app, replies, asked = FastAPI(), [], []
+
+    @app.post("/v1/chat/completions")
+    async def answer(request: Request):
+        asked.append(await request.json() | {"key": request.headers["authorization"]})
+        return replies.pop(0)
+
+    with serving(app) as address:
+        yield f"llm:mine@{address}/v1", replies, asked
+
+
+def judge(name, sample, **options):
+    return next(LanguageModel(name, **options).try_many([sample]))
+
+
+def test_the_probability_is_that_of_the_answers_tokens_and_is_cached(endpoint, tmp_path):
+    name, replies, asked = endpoint
+    offered = {"Yes": 0.5, " yes": 0.1, "No": 0.2, "Well": 0.2}
+    replies += [failure(429, "slow down"), completion("**Yes**", {"**": 0.9, "No": 0.1}, offered)]
+    sample = Sample("Oh good", tiny.picture(red=True), context=["It rains."])
+    examples = [Sample("Fine", label=0)]
+    assert judge(name, sample, examples=examples).probability == pytest.approx(0.6 / 0.8)
+    rare = judge(name, sample, examples=examples, base_rate=0.25)
+    assert (rare.probability, rare.modalities) == (pytest.approx(0.5), ("text", "image", "context"))
+    example, answer, (picture, words) = (message["content"] for message in asked[1]["messages"])
+    assert "Fine" in example and answer == "No" and "It rains." in words["text"]
+    assert picture["image_url"]["url"].startswith("data:image/jpeg")
+    assert (len(asked), asked[1]["key"]) == (2, f"Bearer {KEY}")
+    assert not [file for file in tmp_path.rglob("*") if KEY.encode() in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (completion(None, refusal="I cannot help with that"), "refused to judge"),
+        (completion("Nobody knows"), "no answer: 'Nobody knows'"),
+        (failure(400, f"too long for {KEY}"), "too long for …"),
+    ],
+)
+def test_a_refusal_or_no_answer_is_its_rows_error(endpoint, reply, cause):
+    endpoint[1].append(reply)
+    error = judge(endpoint[0], Sample("Oh good"))
+    assert isinstance(error, InputError) and cause in str(error)
+
+
+@pytest.mark.parametrize(("status", "tries"), [(401, 1), (429, 6), (500, 6)])
+def test_a_fault_of_the_endpoint_ends_the_run_without_the_key(endpoint, capsys, status, tries):
+    name, replies, asked = endpoint
+    replies += [failure(status, f"bad {KEY}")] * 6
+    assert main(["predict", "Oh good", "--model", name]) == 1
+    assert len(asked) == tries and KEY not in capsys.readouterr().err
+
+
+def test_a_time_out_is_tried_again_and_then_named(monkeypatch):
+    monkeypatch.setattr("deadpan.runtime.endpoint_chat._SECONDS", 0.1)
+    monkeypatch.setattr("deadpan.runtime.endpoint_chat._RETRIES", 1)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.raises(DeadpanError, match="timed out"),
+    ):
+        judge(f"llm:mine@http://127.0.0.1:{silent.getsockname()[1]}/v1", Sample("Oh good"))
+
+
+def test_score_at_an_endpoint_that_offers_no_probabilities(endpoint, tmp_path, capsys):
+    name, replies, asked = endpoint
+    replies += [failure(400, "logprobs is not supported"), completion("no.")]
+    (tmp_path / "a.txt").write_text("The shop opens at nine\n")
+    assert main(["score", str(tmp_path / "a.txt"), "--model", name, "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert row["sarcasm_probability"] == 0.1 and "bare Yes or No" in row["sarcasm_warning"]
+    assert ["logprobs" in request for request in asked] == [True, False]
+
+
+@pytest.mark.real
+def test_a_real_server_says_what_the_same_model_says_here(tmp_path):
+    folder = fetch(SMOL)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", folder]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--dtype", "float32", "--device", "cpu"]
+    examples = [
+        Sample("I just love being stuck in traffic.", label=1),
+        Sample("Lunch is at one.", label=0),
+    ]
+    sample = Sample("Oh great, another Monday.")
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None
+
+    with subprocess.Popen(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}) as server:
+        try:
+            here = judge(f"llm:{folder}", sample, examples=examples)
+            wait_until(listening)
+            there = judge(f"llm:{folder}@http://127.0.0.1:{port}/v1", sample, examples=examples)
+        finally:
+            server.terminate()
+    assert (
+        there.sarcastic == here.sarcastic and 0.01 < here.probability < 0.99 and not here.warnings
+    )
