@@ -2,26 +2,37 @@
 
 import argparse
 import random
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import safetensors.torch
 import torch
 from scipy.special import logit
 
 from deadpan import Detector, Sample
 from deadpan.config import EncoderConfig, read_config_file
+from deadpan.detector import seen
 from deadpan.detector.calibration import Calibration, fit_calibration
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
+from deadpan.runtime import probe
+from deadpan.runtime.torch_engine import WEIGHTS, read_weights
 from deadpan.training.tagging import fit_tagger
 from recipes import corpora, mixes, scoreboard, stage
 
-# For each detector, its last stage, and the share of sarcasm that its probabilities assume.
-SHIPPED = {"post": ("small-fine", 0.35), "post-large": ("large-fine", 0.35)}
+# For each detector: the stages whose weights are averaged, each with its share, the last of which
+# gives the config; and the share of sarcasm that its probabilities assume.
+SHIPPED = {
+    "post": ({"small-fine": 0.4, "small-mixed": 0.6}, 0.35),
+    "post-large": ({"large-fine": 1.0}, 0.35),
+}
 _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"
 )
 _PICTURES_SHARE = 0.25
+_SMALL = 4096  # weights; larger tensors are stored in half precision
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
 
@@ -34,6 +45,21 @@ def trained(name: str, data: Path) -> Path:
             trained(Path(earlier).name, data)
         stage.build(name, data, folder, {})
     return folder
+
+
+def averaged(shares: Mapping[str, float], data: Path, output: Path) -> Path:
+    """Stages that began from one network stay close enough for their mean to be one too."""
+    folders = [trained(name, data) for name in shares]
+    shutil.copytree(folders[-1], output, dirs_exist_ok=True)
+    for stale in (probe.FILE, seen.FILE):
+        (output / stale).unlink(missing_ok=True)
+    stages = list(zip(map(read_weights, folders), shares.values(), strict=True))
+    mean = {name: sum(share * weights[name] for weights, share in stages) for name in stages[0][0]}
+    halved = {
+        name: value.half() if value.numel() > _SMALL else value for name, value in mean.items()
+    }
+    safetensors.torch.save_file(halved, output / WEIGHTS)
+    return output
 
 
 def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
@@ -50,9 +76,9 @@ def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
 
 
 def finished(name: str, data: Path) -> Detector:
-    """The last stage with its calibration and a tagger, in torch."""
-    last, base_rate = SHIPPED[name]
-    detector = Detector.load(trained(last, data))
+    """With its calibration and a tagger, in torch."""
+    shares, base_rate = SHIPPED[name]
+    detector = Detector.load(averaged(shares, data, Path("build", f"{name}-averaged")))
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
     parts = {"tagger": tagger.config, "picture_text": _PICTURES_SHARE, "start_from": None}
@@ -60,7 +86,6 @@ def finished(name: str, data: Path) -> Detector:
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}
     changes["calibration"] = calibrated(detector, data, base_rate)
     detector.manifest = detector.manifest.model_copy(update=changes)
-    detector.seen = {}  # they would be of the last stage alone
     detector.engine.weights |= tagger.weights
     return Detector.load(detector.save(Path("build", name)))
 

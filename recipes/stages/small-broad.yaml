@@ -1,6 +1,6 @@
 # The first stage of `post`: the plentiful labels that writers left as /s or a hashtag.
-rows: {sarc: 28000, sarc-plain: 42000, figlang-reddit: 3900, ptacek: 8000, ghosh: 8000,
-  bamman: 2000, mmsd2: 14000}
+rows: {sarc: 14000, sarc-plain: 14000, figlang-reddit: 3900, ptacek: 4000, ghosh: 2500,
+  bamman: 1500, mmsd2: 14000}
 architecture: dmmd
 modalities: [text, tags]
 language: en
