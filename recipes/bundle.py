@@ -25,7 +25,7 @@ from recipes import corpora, mixes, scoreboard, stage
 # For each detector: the stages whose weights are averaged, each with its share, the last of which
 # gives the config; and the share of sarcasm that its probabilities assume.
 SHIPPED = {
-    "post": ({"small-fine": 0.4, "small-mixed": 0.6}, 0.35),
+    "post": ({"small-fine": 0.5, "small-mixed": 0.5}, 0.3),
     "post-large": ({"large-fine": 1.0}, 0.35),
 }
 _TAGGER = EncoderConfig(

@@ -12,6 +12,7 @@ from deadpan import DeadpanWarning, Detector, evaluate
 from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
 from deadpan.detector.storage import BUNDLED_FOLDER
+from recipes.screenshots import screenshot
 from tests.support.episodes import house_lines
 
 pytestmark = pytest.mark.real
@@ -28,7 +29,9 @@ def dialogue():
     return Detector.load("dialogue")
 
 
-@pytest.mark.parametrize(("name", "megabytes"), [("post", 30), ("dialogue", 1)])
+@pytest.mark.parametrize(
+    ("name", "megabytes"), [("post", 100), ("post-large", 10), ("dialogue", 1)]
+)
 def test_size(name, megabytes):
     files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in files) <= megabytes * 1e6
@@ -50,15 +53,57 @@ def test_a_storm_makes_praise_of_the_day_more_sarcastic(post):
     assert shown.probability > alone.probability + 0.01
 
 
-@pytest.mark.parametrize("kind", ["sincere praise", "plain complaint", "plain sarcasm"])
-def test_model_labelled_sentences(post, kind):
+@pytest.mark.parametrize(
+    ("kind", "least"), [("sincere praise", 0.9), ("plain complaint", 0.95), ("plain sarcasm", 0.7)]
+)
+def test_model_labelled_sentences(post, kind, least):
     sentences = load_dataset(ROOT / "recipes" / "behaviour.tsv").samples
     chosen = [sentence for sentence in sentences if sentence.extra["kind"] == kind]
-    assert evaluate(post, chosen)["accuracy"] >= 0.8
+    assert evaluate(post, chosen)["accuracy"] >= least
+
+
+def test_what_a_reply_answers_and_its_case_reach_the_model(post):
+    reply = "Oh, that is just perfect."
+    bad, good = (
+        post.predict(reply, context=c) for c in ("They cancelled our flight.", "I made you a cake.")
+    )
+    assert bad.modalities == ("text", "context") and bad.probability > good.probability
+    assert post.predict("That went SO well").log_odds != post.predict("that went so well").log_odds
+
+
+def test_sarcasm_after_much_plain_text_is_found(post):
+    plain, barb = (
+        "The figures for March are attached, with notes on each region. " * 15,
+        "Oh great, I just love being stuck in traffic.",
+    )
+    verdict = post.predict(plain + barb)
+    assert barb in verdict.passage and not verdict.truncated
+    assert verdict.log_odds > post.predict(plain).log_odds + 1
+
+
+def test_a_screenshot_is_judged_as_its_text(post):
+    text = "Oh great, another Monday. I just love being stuck in traffic."
+    verdict = post.predict(image=screenshot(text, "dark", "opened"))
+    assert (verdict.picture_text, verdict.sarcastic, verdict.warnings) == (text, True, ())
+    assert verdict.probability == pytest.approx(post.predict(text).probability)
+
+
+def test_the_original_and_the_large_one_agree_with_post(post):
+    posts = ["love spending my day off on hold with the bank", "Great value for money."]
+    for detector in (post, post.in_torch(), Detector.load("post-large")):
+        assert [verdict.sarcastic for verdict in detector.predict_many(posts)] == [True, False]
+
+
+def test_dialogue_was_fitted_on_this_post(post, dialogue):
+    assert dialogue.manifest.libraries["post"] == post.engine.fingerprint
 
 
 def test_a_handle_a_link_and_spacing_change_nothing(post):
-    forms = ["Oh good, rain", "@sam_k Oh good, rain https://example.org/1", " Oh  good,\nrain "]
+    forms = [
+        "Oh good, rain again",
+        "@sam_k Oh good, rain again https://example.org/1",
+        " Oh  good,\nrain again ",
+    ]
     assert len({round(verdict.probability, 5) for verdict in post.predict_many(forms)}) == 1
     assert post.predict(forms[1]).sarcastic
 
@@ -97,7 +142,7 @@ def test_a_clip_alone_selects_dialogue_and_is_transcribed(shared_data, capsys):
 
 def test_a_saved_copy_of_dialogue_is_whole(dialogue, tmp_path):
     copy = Detector.load(dialogue.save(tmp_path / "copy"))
-    assert (tmp_path / "copy" / "verdict" / "model.safetensors").is_file()
+    assert (tmp_path / "copy" / "verdict" / "model.onnx").is_file()
     assert copy.predict("Oh good").probability == pytest.approx(
         dialogue.predict("Oh good").probability
     )

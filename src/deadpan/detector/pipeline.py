@@ -163,7 +163,7 @@ class Pipeline:
             for name in sample.modalities
             if name not in self._accepted
         ]
-        if sample.tags and "tags" in self._accepted and "tags" not in used:
+        if job.parts[0].sample.tags and "tags" in self._accepted and "tags" not in used:
             warnings.append("this detector knows none of these tags; they were ignored")
         for enricher in self.enrichment.enrichers:
             warnings += enricher.doubts(sample)

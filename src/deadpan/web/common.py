@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,17 +43,14 @@ def new_app(title: str, static: Path | None = None, **options: Any) -> FastAPI:
     app.add_middleware(Guard)
     for kind in (DeadpanError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, answer_error)
-    if static:
-        files = {f.name: f for folder in (pages.FOLDER, static) for f in folder.iterdir()}
-
-        def static_file(request: Request) -> Response:
-            file = files.get(request.path_params["name"])
-            if not file or file.suffix not in _STATIC_TYPES:
-                raise HTTPException(404)
-            return FileResponse(file, headers=_REVALIDATED, media_type=_STATIC_TYPES[file.suffix])
-
-        app.add_route("/static/{name}", static_file, include_in_schema=False)
+    for file in (*static.iterdir(), *pages.FOLDER.iterdir()) if static else ():
+        if file.suffix in _STATIC_TYPES:
+            app.add_route(f"/static/{file.name}", partial(_send, file), include_in_schema=False)
     return app
+
+
+def _send(file: Path, request: Request) -> Response:
+    return FileResponse(file, headers=_REVALIDATED, media_type=_STATIC_TYPES[file.suffix])
 
 
 def listen(host: str, port: int) -> socket.socket:
