@@ -91,7 +91,9 @@ def test_fits_a_small_batch_of_noise_through_every_weight(name):
 
 def trained(name, samples, tiny_settings, epochs):
     settings = {"model": small_options(name), "train.epochs": epochs, "train.learning_rate": 0.03}
-    if name == "bert":  # a random encoder's class token holds nothing until it is tuned
+    if name == "roberta":  # a higher rate saturates its dense layer
+        settings["train.learning_rate"] = 0.003
+    if name in ("bert", "roberta"):  # a random encoder's class token holds nothing until tuned
         settings |= {"encoders.text.tune": "all", "train.encoder_learning_rate": 0.003}
     return fit(build_config(name, settings=tiny_settings | settings), samples)
 
@@ -104,7 +106,9 @@ def test_learns_saves_and_loads(name, tiny_settings, tmp_path):
         )
         for index, post in enumerate(tiny.posts(32))
     ]
-    detector = trained(name, samples, tiny_settings, epochs=15 if name == "bert" else 6)
+    detector = trained(
+        name, samples, tiny_settings, epochs=15 if name in ("bert", "roberta") else 6
+    )
     before = [p.probability for p in detector.predict_many(samples)]
     after = [p.probability for p in Detector.load(detector.save(tmp_path)).predict_many(samples)]
     assert list(detector.config.streams) == STREAMS[name]

@@ -148,7 +148,7 @@ class Detector:
 
     @cached_property
     def seen(self) -> Seen:
-        """Hashes of the rows that it learned from. A bundled detector keeps none."""
+        """Hashes of the rows that it learned from. Empty where none were kept."""
         return read_seen(self.folder)
 
     @property

@@ -73,7 +73,7 @@ def why_not(error: Exception) -> str:
     while cause and not isinstance(cause, HfHubHTTPError):
         cause = cause.__cause__
     remedy = "check the name and the network"
-    if cause and cause.response.status_code in (401, 403, 404):
+    if isinstance(cause, HfHubHTTPError) and cause.response.status_code in (401, 403, 404):
         remedy = "check the name; if it is private or gated, get access and run `hf auth login`"
     return f"({type(cause or error).__name__}); {remedy}"
 

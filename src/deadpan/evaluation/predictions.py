@@ -48,7 +48,7 @@ def read_predictions(path: PathLike, wanted: Sequence[Sample], dataset: Dataset)
     if not columns.keys() & {"probability", "predicted"}:
         raise InputError(f"{path} has no column called probability or prediction; add one")
     rows = list(table)
-    names = {role: columns[role] for role in ("id", "text") if role in columns}
+    names: dict[str, str] = {role: columns[role] for role in ("id", "text") if role in columns}
     theirs = [to_sample(row.cells, names, None, extra=False) for row in rows]
     verdicts, asked = {}, set(map(id, wanted))
     for row, sample in zip(rows, _matched(theirs, wanted, dataset, path), strict=True):
@@ -65,7 +65,7 @@ def _matched(
 ) -> Sequence[Sample | None]:
     keys: list[Callable[[Sample], Any]] = [lambda sample: sample.id, plain_text]
     for key in keys:
-        waiting = defaultdict(deque[Sample])
+        waiting: dict[Any, deque[Sample]] = defaultdict(deque)
         for sample in wanted:
             waiting[key(sample)].append(sample)
         if all(map(key, wanted)) and any(key(sample) in waiting for sample in theirs):

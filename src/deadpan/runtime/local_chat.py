@@ -74,7 +74,9 @@ class LocalChat:
         pictures, turns = [], []
         for message in messages:
             content = message["content"]
-            parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            parts: list[Any] = (
+                [{"type": "text", "text": content}] if isinstance(content, str) else content
+            )
             for part in (part for part in parts if "image_url" in part):
                 pictures.append(load_image(b64decode(part["image_url"]["url"].partition(",")[2])))
             turns.append(

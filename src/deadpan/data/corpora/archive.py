@@ -1,5 +1,7 @@
 """Zip archives from outside."""
 
+import hashlib
+import os
 import shutil
 import stat
 import zipfile
@@ -11,7 +13,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from filelock import FileLock
 
 from deadpan.errors import DeadpanError, InputError
-from deadpan.files import atomic_folder
+from deadpan.files import atomic_folder, cache_folder
 from deadpan.progress import track
 
 UNPACKED = ".unpacked"
@@ -25,8 +27,8 @@ def unpack(archive: Path, folder: Path) -> Path:
 def made_once(folder: Path, marker: str, fill: Callable[[Path], None]) -> Path:
     """`fill` writes into a draft, `marker` included. Other processes wait for the first."""
     if not (folder / marker).is_file():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f".{folder.name}.lock")):
+        name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+        with FileLock(cache_folder() / "unpacked" / f"{name}.lock"):
             if not (folder / marker).is_file():
                 with atomic_folder(folder, marker) as draft:
                     fill(draft)

@@ -132,10 +132,10 @@ def find_rows(asked: str | None, corpus: str, own: Sequence[str] = ()) -> list[R
 
     `own` are architectures from outside, which `asked` may name too. They join the comparison.
     """
-    names = split_names(asked or "")
-    outside = [name for name in names if ":" in name or name in installed_architectures()]
+    given = split_names(asked or "")
+    outside = [name for name in given if ":" in name or name in installed_architectures()]
     if outside or own:
-        rest = ",".join(name for name in names if name not in outside)
+        rest = ",".join(name for name in given if name not in outside)
         papers = find_rows(rest or None, corpus) if rest or asked is None else []
         return [*papers, *map(_own_row, dict.fromkeys([*outside, *own]))]
     if asked is None and corpus not in ("mmsd", "mmsd2"):

@@ -24,26 +24,30 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    """Runs one batch at a time, in a thread. What arrives meanwhile makes up the next ones.
+    """Runs `at_once` batches, each in a thread. What arrives meanwhile makes up the next ones.
 
     There is no timer, so a lone request starts at once.
     """
 
-    def __init__(self, detectors: Predictor, size: int, observe: Callable[[int], None]) -> None:
+    def __init__(
+        self, detectors: Predictor, size: int, observe: Callable[[int], None], at_once: int = 1
+    ) -> None:
         self._detectors, self._size, self._observe = detectors, size, observe
         self._waiting: list[_Waiting] = []
-        self._thread = ThreadPoolExecutor(1, "deadpan-batch")
-        self._worker: asyncio.Task[None] | None = None
+        self._threads = ThreadPoolExecutor(at_once, "deadpan-batch")
+        self._workers: list[asyncio.Task[None] | None] = [None] * at_once
 
     def submit(self, sample: Sample) -> "asyncio.Future[Result]":
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiting(sample, min(len(sample.text or ""), _LONGEST_READ), result))
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        for place, worker in enumerate(self._workers):
+            if worker is None or worker.done():
+                self._workers[place] = asyncio.create_task(self._work())
+                break
         return result
 
     def close(self) -> None:
-        self._thread.shutdown()
+        self._threads.shutdown()
 
     async def _work(self) -> None:
         while self._waiting:
@@ -52,7 +56,7 @@ class Batcher:
             self._waiting = [e for index, e in enumerate(self._waiting) if index not in chosen]
             self._observe(len(batch))
             results = await asyncio.get_running_loop().run_in_executor(
-                self._thread, self._judge, [entry.sample for entry in batch]
+                self._threads, self._judge, [entry.sample for entry in batch]
             )
             for entry, result in zip(batch, results, strict=True):
                 if entry.result.cancelled():

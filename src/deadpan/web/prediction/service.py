@@ -26,6 +26,7 @@ from deadpan.web.prediction.reading import metered
 T = TypeVar("T")
 
 _MEDIA_BATCH_SIZE = 8
+_TEXT_BATCHES = 2  # at once, so that the cores have one while the other is prepared or answered
 _MOST_EXPLANATIONS = 32
 _MOST_TABLES = 4
 _LARGEST_BODIES_HELD = 2
@@ -41,12 +42,12 @@ class Service:
         self.tables = Capacity(_MOST_TABLES)
         self._bytes = Capacity(_LARGEST_BODIES_HELD * limits.REQUEST_MB.value * 1e6)
         self.metrics = Metrics(lambda: self.items.held)
-        self._texts = Batcher(detectors, BATCH_SIZE, self.metrics.batch_size.observe)
+        self._texts = Batcher(detectors, BATCH_SIZE, self.metrics.batch_size.observe, _TEXT_BATCHES)
         self._media = Batcher(detectors, _MEDIA_BATCH_SIZE, self.metrics.batch_size.observe)
         self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
         self._scoring = ThreadPoolExecutor(1, "deadpan-table")
         self.rows_scored: dict[str, int] = {}  # for each table in hand, by its sender's name for it
-        self.identity: Callable[[Predictor], dict[str, str]] = cache(
+        self.identity: Callable[[Any], dict[str, Any]] = cache(
             lambda one: {"detector": one.name, "fingerprint": one.fingerprint}
         )
         self.identity(detectors.pick(Sample()))
