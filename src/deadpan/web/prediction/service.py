@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -47,10 +46,14 @@ class Service:
         self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
         self._scoring = ThreadPoolExecutor(1, "deadpan-table")
         self.rows_scored: dict[str, int] = {}  # for each table in hand, by its sender's name for it
-        self.identity: Callable[[Any], dict[str, Any]] = cache(
-            lambda one: {"detector": one.name, "fingerprint": one.fingerprint}
-        )
+        self._identities: dict[Predictor, dict[str, Any]] = {}
         self.identity(detectors.pick(Sample()))
+
+    def identity(self, judge: Predictor) -> dict[str, Any]:
+        """Kept, since a fingerprint is a hash of the whole manifest."""
+        if judge not in self._identities:
+            self._identities[judge] = {"detector": judge.name, "fingerprint": judge.fingerprint}
+        return self._identities[judge]
 
     @contextmanager
     def admit(
