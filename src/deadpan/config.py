@@ -14,7 +14,13 @@ from deadpan.files import PathLike
 from deadpan.sample import MODALITIES
 
 # A model sees named streams. Most are a modality; these are a second view of one.
-DERIVED_STREAMS = {"prosody": "audio", "hashtags": "text", "verdict": "text"}
+DERIVED_STREAMS = {
+    **dict.fromkeys(("hashtags", "verdict", "parse", "lexicon"), "text"),
+    **dict.fromkeys(("regions", "pairs", "caption"), "image"),
+    "tag_lexicon": "tags",
+    "prosody": "audio",
+    "face": "video",
+}
 STREAMS = (*MODALITIES, *DERIVED_STREAMS)
 
 
@@ -48,6 +54,12 @@ class Settings(BaseModel):
             raise InputError(f"setting {key}: {cause}" if key else cause) from None
 
 
+Pooling = Literal[
+    "none", "words", "word_means", "patches", "mean", "cls", "cls_mean", "cls_last4", "pooler",
+    "statistics",
+]  # fmt: skip
+
+
 class EncoderConfig(Settings):
     kind: str
     name: str | None = None  # a hub id, a folder, or a file of word vectors
@@ -59,14 +71,13 @@ class EncoderConfig(Settings):
     start_from: str | None = None  # a detector whose tuned encoder this one begins as
     layers: int | None = Field(None, ge=1)  # keep only the first layers
     dropout: float | None = Field(None, ge=0, lt=1)  # None keeps the encoder's own
-    pooling: Literal[
-        "none", "words", "patches", "mean", "cls", "cls_mean", "cls_last4", "pooler", "statistics"
-    ] = "none"
+    pooling: Pooling = "none"
     normaliser: Literal["v1", "v1-codes", "v2", "v2-marked", "spacing"] = "v1"
     max_tokens: int = Field(128, ge=4)
     context_tokens: int = added(0, ge=0)  # of the earlier turns, read together with the text
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
     image_size: int | None = Field(None, ge=16)
+    matcher: str | None = added(None)  # regions: the CLIP or SigLIP that reads each crop
     fps: float | None = Field(None, gt=0)  # None takes every frame of video, or 4 of speech
     from_layers: tuple[int, ...] | None = None  # speech: the layers to join; None is the last
 
@@ -119,6 +130,18 @@ class Config(Settings):
     start_from: str | None = added(None)  # a detector whose whole network this one begins as
     seed: int = Field(0, ge=0, lt=2**32)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _encoders_on_demand(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or not isinstance(values.get("encoders", {}), Mapping):
+            return values
+        encoders, named = dict(values.get("encoders", {})), values.get("modalities") or ()
+        for stream, default in ON_DEMAND.items():
+            given = encoders.get(stream, {})
+            if (given or stream in named) and isinstance(given, Mapping):
+                encoders[stream] = merge(default, given)
+        return {**values, "encoders": encoders}
+
     @model_validator(mode="after")
     def _known_streams(self) -> Self:
         for stream in (*(self.modalities or ()), *self.encoders):
@@ -146,7 +169,7 @@ class Config(Settings):
         verdict = next((e for e in self.streams.values() if e.kind == "verdict"), None)
         ocr = EncoderConfig(kind="ocr") if self.picture_text else None
         listed = {"tags": self.tagger, "picture_text": ocr}
-        listed |= {"transcript": whisper, "verdict": verdict}
+        listed |= {"transcript": whisper, "verdict": verdict, "face": self.streams.get("face")}
         return {name: settings for name, settings in listed.items() if settings}
 
     @property
@@ -162,6 +185,20 @@ class Config(Settings):
 SMALL_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
 BERT = "google-bert/bert-base-uncased"
 VIT = "google/vit-base-patch32-224-in21k"
+CLIP = "openai/clip-vit-base-patch32"
+SIGLIP = "google/siglip2-base-patch16-224"
+
+# For the streams that few models read. One enters a config only when it is in use, since stored
+# runs are found by a hash of their config.
+ON_DEMAND: dict[str, Any] = {
+    "parse": {"kind": "parse"},
+    "lexicon": {"kind": "lexicon", "name": SMALL_TEXT},
+    "tag_lexicon": {"kind": "lexicon", "name": SMALL_TEXT},
+    "regions": {"kind": "regions", "name": "facebook/detr-resnet-50"},
+    "pairs": {"kind": "pairs", "name": SIGLIP},
+    "caption": {"kind": "caption", "name": "HuggingFaceTB/SmolVLM-256M-Instruct"},
+    "face": {"kind": "face", "name": "microsoft/resnet-50", "fps": 2, "pooling": "mean"},
+}
 
 DEFAULTS: dict[str, Any] = {
     "encoders": {
@@ -205,7 +242,23 @@ PRESETS: dict[str, dict[str, Any]] = {
                 "modalities": ["text", "image"],
                 "encoders": {"image": {"pooling": "patches"}},
                 "model": {"width": 768, "heads": 8, "dropout": 0.4, "edge_rule": "learned"},
-            }
+            },
+            "incrossmgs": {"model": {"width": 768}, "train": {"weight_decay": 1e-5}},
+            "cmgcn": {
+                "model": {"hidden": 512},
+                "train": {"learning_rate": 1e-3, "weight_decay": 1e-5, "patience": 5},
+            },
+            "hke": {"model": {"dropout": 0.5}, "train": {"epochs": 15}},
+            "milnet": {"model": {"width": 768, "heads": 8}},
+            "multiview": {
+                "encoders": {"text": {"name": CLIP}, "image": {"name": CLIP}},
+                "model": {"class_token": True},
+                "train": {
+                    "optimiser": "adamw",
+                    "encoder_learning_rate": 1e-6,
+                    "schedule": "linear",
+                },
+            },
         },
     },
 }

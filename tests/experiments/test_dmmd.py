@@ -57,16 +57,20 @@ def reproduce(tmp_path, monkeypatch, tiny_settings, capsys):
 
 
 def test_tables_and_figures(reproduce, tmp_path):
-    out, err = reproduce("--rows", "(a),f,vit,milnet,CMGCN", "--seeds", "2", "--json")
+    out, err = reproduce("--rows", "(a),f,vit,milnet,interclip-mep", "--seeds", "2", "--json")
     rows = {row["row"]: row for row in json.loads(out)}
-    assert list(rows) == ["ViT", "CMGCN", "MILNet", "a", "f"]
+    assert list(rows) == ["ViT", "MILNet", "InterCLIP-MEP", "a", "f"]
     assert (rows["ViT"]["ours"], rows["ViT"]["paper"]) == (None, 72.02)
     assert "80 of 80 are absent" in rows["ViT"]["note"]
-    assert (rows["CMGCN"]["paper"], rows["CMGCN"]["note"]) == (79.83, "published only")
+    assert (rows["InterCLIP-MEP"]["paper"], rows["InterCLIP-MEP"]["note"]) == (
+        86.72,
+        "published only",
+    )
+    assert len(rows["MILNet"]["accuracies"]) == 2
     assert (rows["a"]["table"], rows["a"]["reduced"], rows["a"]["paper"]) == ("Table 3", True, None)
     assert rows["a"]["ours"] == pytest.approx(mean(rows["a"]["accuracies"]))
     assert rows["f"]["against_best"]["gain"] == pytest.approx(rows["f"]["ours"] - rows["a"]["ours"])
-    assert err.index("Estimated time") < err.index("Run 1 of 4")
+    assert err.index("Estimated time") < err.index("Run 1 of 6")
     stem = tmp_path / "out" / "dmmd-mmsd2"
     assert json.loads(stem.with_suffix(".json").read_text()) == json.loads(out)
     for suffix in (".md", ".tex"):

@@ -51,6 +51,11 @@ class Model(nn.Module):
     # Settings that this architecture lays over the defaults, such as `modalities` or `encoders`.
     defaults: ClassVar[dict[str, Any]] = {}
 
+    @classmethod
+    def streams_for(cls, modalities: Sequence[str]) -> list[str]:
+        """The streams that it reads, given these modalities or its own earlier answer."""
+        return list(modalities)
+
     def __init__(self, widths: Mapping[str, int], options: Any) -> None:
         """`widths` gives the streams in order, each with the width of its vectors."""
         super().__init__()

@@ -1,8 +1,12 @@
 """Layers that several architectures share."""
 
+from typing import Self
+
 import torch
+from pydantic import model_validator
 from torch import Tensor, nn
 
+from deadpan.config import Settings
 from deadpan.encoders.network import Stream
 
 # Finite, so that a row with nothing to attend to gives numbers, which are then discarded.
@@ -17,6 +21,16 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 def projection(source: int, width: int, dropout: float) -> nn.Sequential:
     """Brings an encoder's vectors to a model's width, position by position."""
     return nn.Sequential(nn.Dropout(dropout), nn.Linear(source, width), nn.LayerNorm(width))
+
+
+class AttentionOptions(Settings):
+    """For a model whose options have a `width` and `heads`."""
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if vars(self)["width"] % vars(self)["heads"]:
+            raise ValueError("width must be a multiple of heads")
+        return self
 
 
 class CrossAttention(nn.Module):

@@ -33,6 +33,12 @@ _BUILT_IN = {
     "hfm": "baselines.hfm:HFM",
     "res-bert": "baselines.res_bert:ResBERT",
     "att-bert": "baselines.att_bert:AttBERT",
+    "dr-net": "graphs.dr_net:DRNet",
+    "incrossmgs": "graphs.incrossmgs:InCrossMGs",
+    "cmgcn": "graphs.cmgcn:CMGCN",
+    "hke": "graphs.hke:HKE",
+    "milnet": "graphs.milnet:MILNet",
+    "multiview": "graphs.multiview:MultiView",
     "mult": "baselines.mult:MulT",
     "mult-kd": "baselines.mult_kd:MulTWithDistillation",
 }

@@ -104,7 +104,7 @@ def choose_modalities(config: Config, samples: Sequence[Sample]) -> Config:
                     f"no training sample has {modality_of(stream)}, which {config.architecture} "
                     "was asked to use; supply it, or choose others with `modalities`"
                 )
-        return config
+        return _with_streams(config, config.modalities)
     counts = {stream: count(stream) for stream in _TAKEN_IF_PRESENT}
     chosen = [stream for stream, found in counts.items() if 2 * found >= max(counts.values()) > 0]
     if not chosen:
@@ -115,4 +115,17 @@ def choose_modalities(config: Config, samples: Sequence[Sample]) -> Config:
                 f"{stream} is not used, as only {found:,} of {len(samples):,} training samples "
                 "have it; name it in `modalities` to use it"
             )
-    return config.changed({"modalities": chosen})
+    return _with_streams(config, chosen)
+
+
+def _with_streams(config: Config, modalities: Sequence[str]) -> Config:
+    streams = find_architecture(config.architecture).streams_for(modalities)
+    config = config.changed({"modalities": streams})
+    # Each of these numbers the words of the text, so all must cut it alike.
+    for stream in {"parse", "lexicon"}.intersection(streams):
+        if (text := config.encoders["text"]).pooling != "word_means":
+            raise InputError(
+                f"{stream} needs a vector for each word; set encoders.text.pooling=word_means"
+            )
+        config = config.changed({f"encoders.{stream}.normaliser": text.normaliser})
+    return config

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
-from deadpan.config import EncoderConfig
+from deadpan.config import EncoderConfig, modality_of
 from deadpan.data.normalise import NORMALISERS
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import TRUNCATED, Arrays, Preparer, check_pooling
@@ -28,7 +28,7 @@ _LONGEST_WORD = 20
 def text_of(sample: Sample, stream: str, config: EncoderConfig) -> str | None:
     """The normalised text that `stream` reads, or None where it is absent."""
     normalise = NORMALISERS[config.normaliser]
-    if stream == "tags":
+    if modality_of(stream) == "tags":
         return normalise(" ".join(sample.tags)) or None
     if sample.text is None or not sample.has("text"):
         return None
@@ -41,7 +41,7 @@ class TextPreparer(Preparer):
     portable = True
 
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
-        poolings = ("none", "words", "mean", "cls", "cls_mean", "cls_last4", "pooler")
+        poolings = ("none", "words", "word_means", "mean", "cls", "cls_mean", "cls_last4", "pooler")
         check_pooling(stream, config, *poolings)
         super().__init__(stream, config if folder else pretrained.pin(config))
         self._folder = folder
@@ -78,7 +78,8 @@ class TextPreparer(Preparer):
         return text
 
     def prepare(self, sample: Sample) -> Arrays:
-        encoding = self.tokenizer.encode(self._text(sample) or "")
+        text = self._text(sample) or ""
+        encoding = self.tokenizer.encode(text)
         ids = np.array(encoding.ids or [0], dtype=np.int64)
         arrays = {"ids": ids, "attended": np.ones_like(ids)}
         if self.config.context_tokens:
@@ -94,6 +95,8 @@ class TextPreparer(Preparer):
             ]
             # Counted from 1, so that padding is told apart.
             arrays["word_starts"] = np.array(starts or [0], dtype=np.int64) + 1
+        if self.config.pooling == "word_means":
+            arrays["words"] = _spaced_words(text, encoding, len(arrays["ids"]))
         if encoding.overflowing:
             arrays[TRUNCATED] = np.ones(1, dtype=bool)
         return arrays
@@ -135,6 +138,13 @@ class TextPreparer(Preparer):
             if spellings:
                 best[end] = min(spellings, key=len)
         return best.get(len(tag), [tag])
+
+
+def _spaced_words(text: str, encoding: Encoding, length: int) -> np.ndarray:
+    """For each token, its word among those between spaces, counted from 1; 0 for no word."""
+    starts = [match.start() for match in re.finditer(r"\S+", text)]
+    words = np.searchsorted(starts, [end for _, end in encoding.offsets]).astype(np.int64)
+    return np.pad(words * (1 - np.array(encoding.special_tokens_mask)), (0, length - len(words)))
 
 
 def load_tokenizer(config: EncoderConfig) -> Tokenizer:

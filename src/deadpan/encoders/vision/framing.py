@@ -14,6 +14,7 @@ from deadpan.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from torch import Tensor
 
 # A processor of both text and pictures, as CLIP has, saves the second.
 _FILES = ("preprocessor_config.json", "processor_config.json")
@@ -63,6 +64,12 @@ class Framing:
             kept = min(width, height) * self.crop
             box = ((width - kept) / 2, (height - kept) / 2, (width + kept) / 2, (height + kept) / 2)
         return np.asarray(picture.resize((self.side, self.side), self.resample, box))
+
+    def scaled(self, pixels: Tensor) -> Tensor:
+        """From a batch of those bytes to what the model takes."""
+        values = pixels.float()
+        mean, deviation = (255 * values.new_tensor(each) for each in (self.mean, self.deviation))
+        return ((values - mean) / deviation).permute(0, 3, 1, 2)
 
 
 def _side(size: Any) -> int:

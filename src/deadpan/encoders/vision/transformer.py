@@ -13,27 +13,20 @@ from deadpan.encoders.vision.framing import Framing
 
 
 class ImageEncoder(Encoder):
-    mean: Tensor
-    deviation: Tensor
-
     def __init__(self, config: EncoderConfig, framing: Framing) -> None:
         super().__init__()
         self.model = pretrained.load_tower(config, "vision_model", "pixel_values")
-        self.pooling = config.pooling
+        self.pooling, self.framing = config.pooling, framing
         accepted = inspect.signature(self.model.forward).parameters
         resized = config.image_size is not None and "interpolate_pos_encoding" in accepted
         self.options = {"interpolate_pos_encoding": True} if resized else {}
-        for name in ("mean", "deviation"):
-            values = 255 * torch.tensor(getattr(framing, name), dtype=torch.float32)
-            self.register_buffer(name, values, persistent=False)
         settings = self.model.config
         width = getattr(settings, "hidden_size", None) or settings.hidden_sizes[-1]
         self.width = width * (2 if config.pooling == "cls_mean" else 1)
         set_tuning(self.model, config)
 
     def forward(self, pixels: Tensor) -> Stream:
-        scaled = ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)
-        output = self.model(pixel_values=scaled, **self.options)
+        output = self.model(pixel_values=self.framing.scaled(pixels), **self.options)
         pooled, regions = getattr(output, "pooler_output", None), output.last_hidden_state
         if self.pooling == "pooler":
             return Stream.single(regions[:, 0] if pooled is None else pooled.flatten(1))

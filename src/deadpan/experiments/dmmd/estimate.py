@@ -20,6 +20,7 @@ _HEAD_WORK = {
     "hfm": 0.15,
     "res-bert": 0.15,
     "att-bert": 0.55,
+    **dict.fromkeys(("dr-net", "cmgcn", "hke", "multiview"), 0.04),
 }
 _WORK_PER_WIDTH_SQUARED = 2e-6  # of DMMD's and MulT's layers
 _BACKWARD = 3  # a training step, in forward passes

@@ -70,15 +70,15 @@ COMPARISON = TableSpec(
         Row("SMSD", "smsd", "words", (80.90, 75.82, 79.51), (73.56, 69.97)),
         Row("BERT", "bert", "text", (83.85, 80.22, 81.09)),
         Row("HFM", "hfm", "pictures", (83.44, 80.18, 80.90), (70.57, 66.88)),
-        Row("D&R Net", mmsd=(84.02, 80.60)),
+        Row("D&R Net", "dr-net", mmsd=(84.02, 80.60)),
         Row("Res-BERT", "res-bert", "pictures", (84.80, 80.85, 81.57)),
         Row("Att-BERT", "att-bert", "pictures", (86.05, 80.90, 82.92), (80.03, 77.04)),
-        Row("InCrossMGs", mmsd=(86.10, 82.84, 85.60)),
-        Row("CMGCN", mmsd=(87.55, 84.16, 87.00), mmsd2=(79.83, 76.90)),
-        Row("HKE", mmsd=(87.36, 84.09), mmsd2=(76.50, 72.25)),
-        Row("MILNet", mmsd=(89.50, 87.11, 89.12)),
+        Row("InCrossMGs", "incrossmgs", mmsd=(86.10, 82.84, 85.60)),
+        Row("CMGCN", "cmgcn", mmsd=(87.55, 84.16, 87.00), mmsd2=(79.83, 76.90)),
+        Row("HKE", "hke", mmsd=(87.36, 84.09), mmsd2=(76.50, 72.25)),
+        Row("MILNet", "milnet", mmsd=(89.50, 87.11, 89.12)),
         Row("RoBERTa", "roberta", "text", mmsd=(93.97, 92.45), mmsd2=(79.66, 76.21)),
-        Row("Multi-view CLIP", mmsd=(88.33, 85.55), mmsd2=(85.64, 84.10)),
+        Row("Multi-view CLIP", "multiview", mmsd=(88.33, 85.55), mmsd2=(85.64, 84.10)),
         Row("InterCLIP-MEP", mmsd=(88.83, 86.37), mmsd2=(86.72, 85.61)),
         DMMD,
     ),
@@ -124,7 +124,7 @@ EDGE_RULES = TableSpec(
 TABLES = (COMPARISON, ABLATION, MULT, EDGE_RULES)
 ROWS = {row.name: row for table in TABLES for row in table.rows}
 
-_ALIASES = {"multkd": "multwithdistillation"}
+_ALIASES = {"multkd": "multwithdistillation", "multiview": "multiviewclip"}
 
 
 def find_rows(asked: str | None, corpus: str, own: Sequence[str] = ()) -> list[Row]:

@@ -47,7 +47,7 @@ class Runner:
                 self._configs[row.name] = [config.changed({"seed": seed}) for seed in range(seeds)]
 
     def _key(self, config: Config) -> Any:
-        media = frozenset({"image", "audio"} & set(config.streams))
+        media = frozenset({"image", "audio"} & config.inputs)
         if media not in self._hashes:
             self._hashes[media] = [
                 fingerprint(part, media) for part in self.dataset.splits.values()

@@ -32,6 +32,12 @@ _FROZEN = {
     "encoders": {"text": {"name": SMALL_TEXT}, "hashtags": {"name": SMALL_TEXT}},
     "train": {"epochs": 2, "batch_size": 64, "learning_rate": 5e-3},
 }
+# These have more to learn from nothing, and a high rate upsets their deep stacks.
+_LATER_MODELS = {
+    "train": {"epochs": 3, "learning_rate": 1e-3},
+    "model": {"width": 96, "heads": 4, "layers": 2},
+}
+_LATER = ("dr-net", "incrossmgs", "cmgcn", "hke", "milnet", "multiview")
 _SOUND = {
     "encoders.audio": {"pooling": "statistics", "from_layers": [1, 2, 3, 4, 5, 6]},
     "train": {"epochs": 6, "learning_rate": 2e-3},
@@ -128,6 +134,8 @@ class Setting:
         """Why `row` cannot be run."""
         if row.architecture is None:
             return "published only"
+        if row.architecture in _LATER and self.partner == "audio":
+            return "not run: needs pictures or tags"
         if self.absent_pictures and (
             row.reads == "pictures" or (row.reads == "pair" and not self.partner)
         ):
@@ -138,7 +146,7 @@ class Setting:
     def config(self, row: Row) -> Config:
         assert row.architecture is not None
         layers = self._paper(row) if self.full_size else self._reduced(row)
-        if row.reads == "words" or row.architecture == "hfm":
+        if row.reads == "words" or row.architecture in ("hfm", "dr-net"):
             layers.append(_EMOJI)
         if row.reads == "pair":
             layers.append({"modalities": ["text", self.partner]})
@@ -151,16 +159,18 @@ class Setting:
         return build_config(row.architecture, settings=values)
 
     def _paper(self, row: Row) -> list[Mapping[str, Any]]:
-        if row.reads == "words" or row.architecture in ("image", "hfm"):
+        if row.reads == "words" or row.architecture in ("image", "hfm", "dr-net"):
             return []  # nothing pretrained is tuned, so the paper's low rate does not suit them
+        if row.architecture in _LATER:
+            return [{"preset": "paper"}]  # which has each one's own settings
         return [{"preset": "paper"}, _PAPER_PAIR if row.reads == "pair" else {}]
 
     def _reduced(self, row: Row) -> list[Mapping[str, Any]]:
-        if row.reads == "words":
+        if row.reads == "words" or row.architecture == "dr-net":
             return [_WORD_MODELS]
         layers: list[Mapping[str, Any]] = [_FROZEN]
         if row.reads == "pair":
-            layers.append({"model": _NARROW})
+            layers.append(_LATER_MODELS if row.architecture in _LATER else {"model": _NARROW})
         if row.reads == "text":
             layers += [{"encoders.text.pooling": "none"}]  # shares the other rows' features
         if self.partner == "audio":

@@ -1,33 +1,26 @@
 """MulT (Tsai et al. 2019): a cross-modal transformer for each ordered pair, then self-attention."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor, nn
 
-from deadpan.config import Settings
 from deadpan.encoders.network import Features, Stream
 from deadpan.models.base import Model, Output
-from deadpan.models.layers import CrossAttention, CrossModalAttention, projection
+from deadpan.models.layers import AttentionOptions, CrossAttention, CrossModalAttention, projection
 
 
 class MulT(Model):
     """`Output.parts` holds `branches` ([batch, modalities, width]) and `present`."""
 
-    class Options(Settings):
+    class Options(AttentionOptions):
         width: int = Field(64, ge=2)
         heads: int = Field(4, ge=1)
         layers: int = Field(1, ge=1)
         dropout: float = Field(0.1, ge=0, lt=1)
         positions: bool = False  # as a detector of format 1 has it; `defaults` turns them on
-
-        @model_validator(mode="after")
-        def _heads_divide_width(self) -> Self:
-            if self.width % self.heads:
-                raise ValueError("width must be a multiple of heads")
-            return self
 
     defaults: ClassVar[dict[str, Any]] = {"model": {"positions": True}}
 

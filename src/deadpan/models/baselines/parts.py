@@ -1,11 +1,13 @@
 """What several baselines share."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn import functional
 
 from deadpan.config import SMALL_TEXT, Settings
 from deadpan.encoders.network import Features, Stream
@@ -13,6 +15,7 @@ from deadpan.errors import InputError
 from deadpan.models.base import Model, Output
 from deadpan.models.layers import MASKED, masked_softmax
 
+_GRID_SIDE = 7
 RESNET = "microsoft/resnet-50"
 WORD_TABLE = {"kind": "words", "name": SMALL_TEXT, "tune": "all"}
 # These learn from nothing, so the rates that a preset gives to pretrained encoders are too low.
@@ -81,6 +84,16 @@ def _mirrored(vectors: Tensor, mask: Tensor) -> Tensor:
 
 def weighted_sum(stream: Stream, weights: Tensor) -> Tensor:
     return (weights[:, None] @ stream.vectors)[:, 0]
+
+
+def pooled_grid(patches: Stream) -> Stream:
+    """A square of more than 7 by 7 patches, averaged down to that."""
+    side = math.isqrt(patches.mask.shape[1])
+    if side <= _GRID_SIDE:
+        return patches
+    square = patches.vectors[:, -(side**2) :].mT.unflatten(-1, (side, side))
+    vectors = functional.adaptive_avg_pool2d(square, _GRID_SIDE).flatten(2).mT
+    return Stream(vectors, patches.mask[:, : _GRID_SIDE**2])
 
 
 def last_position(stream: Stream) -> Tensor:

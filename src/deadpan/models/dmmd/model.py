@@ -1,19 +1,18 @@
 """DMMD for any number of modalities, with a switch for each part."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Literal
 
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deadpan.config import Settings
 from deadpan.encoders.network import Features, Stream
 from deadpan.models.base import Loss, Model, Output, Targets, mean_of_heads
 from deadpan.models.dmmd import losses
 from deadpan.models.dmmd.graph import EdgeRule, GraphDistillation, present_edges
-from deadpan.models.layers import CrossModalAttention, projection
+from deadpan.models.layers import AttentionOptions, CrossModalAttention, projection
 
 SUBSPACES = ("homo", "hete")
 
@@ -22,7 +21,7 @@ class DMMD(Model):
     """`Output.parts` holds `homo` and `hete` ([batch, modalities, width]), `present`, and each
     head's logits. Without `disentangle` this is the paper's Base, and has no parts."""
 
-    class Options(Settings):
+    class Options(AttentionOptions):
         width: int = Field(64, ge=2)
         heads: int = Field(4, ge=1)
         layers: int = Field(1, ge=1)
@@ -46,12 +45,6 @@ class DMMD(Model):
         lambda3: float = Field(0.1, ge=0)
         lambda4: float = Field(0.1, ge=0)
         lambda5: float = Field(0.1, ge=0)
-
-        @model_validator(mode="after")
-        def _heads_divide_width(self) -> Self:
-            if self.width % self.heads:
-                raise ValueError("width must be a multiple of heads")
-            return self
 
     options: Options
 

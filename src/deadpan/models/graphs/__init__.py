@@ -1,0 +1,1 @@
+"""The later models of DMMD's comparison: graphs, knowledge and CLIP."""
