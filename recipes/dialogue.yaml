@@ -1,12 +1,15 @@
 # The bundled `dialogue` detector. `python -m recipes.dialogue` trains it.
 architecture: additive
-modalities: [text, verdict, audio, context]
+modalities: [text, verdict, audio]
 language: en
 transcriber: openai/whisper-base
 encoders:
-  text: {name: google-bert/bert-base-uncased, layers: null, pooling: cls_last4}
+  text: {name: google-bert/bert-base-uncased, layers: 10, pooling: cls}
+  verdict: {context_tokens: 32}
+  # Whisper's later layers hear the words, and carry over to a new show less well.
+  audio: {from_layers: [1]}
 model:
   validate_by: group
   penalty: 10
-  # Sound and context add little on a new show, so they may move a verdict only a little.
-  shares: {text: 1, verdict: 1, audio: 0.4, context: 0.15}
+  # Sound misleads on some shows, so it may move a verdict only so far.
+  shares: {text: 1, verdict: 1, audio: 0.5}

@@ -4,14 +4,18 @@ import csv
 import io
 import json
 import random
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deadpan import DeadpanWarning, Detector, evaluate
 from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
 from deadpan.detector.storage import BUNDLED_FOLDER
+from deadpan.errors import NothingToJudgeError
 from recipes.screenshots import screenshot
 from tests.support.episodes import house_lines
 
@@ -30,7 +34,7 @@ def dialogue():
 
 
 @pytest.mark.parametrize(
-    ("name", "megabytes"), [("post", 100), ("post-large", 10), ("dialogue", 1)]
+    ("name", "megabytes"), [("post", 100), ("post-large", 10), ("dialogue", 2)]
 )
 def test_size(name, megabytes):
     files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
@@ -143,6 +147,24 @@ def test_a_clip_alone_selects_dialogue_and_is_transcribed(shared_data, capsys):
 def test_a_saved_copy_of_dialogue_is_whole(dialogue, tmp_path):
     copy = Detector.load(dialogue.save(tmp_path / "copy"))
     assert (tmp_path / "copy" / "verdict" / "model.onnx").is_file()
+    assert copy.in_torch().pipeline.enrichment.enrichers[-1].signature()
     assert copy.predict("Oh good").probability == pytest.approx(
         dialogue.predict("Oh good").probability
     )
+
+
+def test_dialogue_needs_no_torch_and_equals_its_original(dialogue, shared_data):
+    clip = str(house_lines(shared_data)[0].clip)
+    code = "import sys; sys.modules.update(dict.fromkeys(['torch', 'transformers', 'librosa']))"
+    command = [sys.executable, "-c", f"{code}; from deadpan.cli.main import run; run()"]
+    done = subprocess.run([*command, "predict", "--video", clip, "--json"], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    verdict = json.loads(done.stdout)
+    expected = dialogue.in_torch().predict(verdict["transcript"], video=clip)
+    assert verdict["probability"] == pytest.approx(expected.probability, abs=1e-3)
+
+
+def test_a_clip_without_speech_or_words_is_nothing_to_judge(dialogue):
+    hiss = np.random.default_rng(0).normal(0, 0.05, 32_000)
+    with pytest.raises(NothingToJudgeError, match="no speech"):
+        dialogue.predict(audio=(hiss, 16_000))

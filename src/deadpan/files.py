@@ -19,6 +19,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deadpan"
 
 
+def check_version(stored: PathLike, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(
+            f"{stored} has format version {version}, and this deadpan reads up to {newest}; "
+            "upgrade deadpan"
+        )
+
+
 def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
     """Fail if `output` is one of the `inputs`, under any name."""
     target = Path(output)

@@ -1,5 +1,6 @@
 """Loading gives the detector that was saved, on the device that was asked for, or says why not."""
 
+import copy
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from huggingface_hub.errors import GatedRepoError
 
 from deadpan import DeadpanError, DeadpanWarning, Detector, train
 from deadpan.encoders import pretrained
+from deadpan.errors import InputError
 from deadpan.runtime.devices import one_at_a_time
 from deadpan.runtime.onnx_runtime import OnnxRuntime
 from tests.support import tiny
@@ -121,3 +123,13 @@ def test_only_apples_gpu_is_used_by_one_thread_at_a_time(device, waits):
         threading.Thread(target=use).start()
         assert used.wait(0.2 if waits else 60) != waits
     assert used.wait(60)
+
+
+@pytest.mark.parametrize("part", ["probe.json", "seen.safetensors"])
+def test_a_part_from_a_newer_release_is_refused(part, tiny_detector, tmp_path, monkeypatch):
+    module = {"probe.json": "runtime.probe", "seen.safetensors": "detector.seen"}[part]
+    with monkeypatch.context() as newer:
+        newer.setattr(f"deadpan.{module}.FORMAT_VERSION", 99)
+        folder = copy.copy(tiny_detector).save(tmp_path / "newer")
+    with pytest.raises(InputError, match=f"{part} has format version 99"):
+        assert Detector.load(folder).seen

@@ -1,17 +1,15 @@
 import numpy as np
 import pytest
 
+from deadpan.enrich import transcriber as module
 from deadpan.enrich.transcriber import Transcriber, whole_sentences
+from deadpan.errors import InputError
 from deadpan.media.audio import load_audio
 from deadpan.media.cues import Line
-from deadpan.runtime.whisper import Segment, looped_tail
+from deadpan.runtime.whisper import without_loops
 from tests.support.media import tone, write_sound
 
 RATE = 16000
-
-
-def syllables(seconds):
-    return tone(seconds) * (1.2 + np.sin(np.arange(seconds * RATE) * 25 / RATE)).astype(np.float32)
 
 
 def test_silence_and_steady_noise_never_reach_the_model(tmp_path):
@@ -22,22 +20,42 @@ def test_silence_and_steady_noise_never_reach_the_model(tmp_path):
         assert list(transcriber.lines(write_sound(tmp_path / "a.wav", sound))) == []
 
 
-def test_windows_skip_silence_and_hear_a_cut_line_again(tmp_path):
+@pytest.fixture
+def heard(monkeypatch, tmp_path):
+    """Blocks of 10 s, in which any sound is speech. The last of three sounds is in the third."""
+    calls = []
+
+    def find_speech(sound):
+        edges = np.flatnonzero(np.diff(np.abs(sound) > 0.1, prepend=False, append=False))
+        return [{"start": int(start), "end": int(end)} for start, end in edges.reshape(-1, 2)]
+
     class Scripted:
-        def __init__(self):
-            self.answers = [
-                [Segment(0.2, 20, "First."), Segment(25, None, "Sec")],
-                [Segment(0, 10, "Second."), Segment(20, 22, "Thanks for watching!")],
-            ]
+        def hear(self, sound, spans):
+            calls.append(len(spans))
+            return [Line(span["start"] / RATE, span["end"] / RATE, "Said.") for span in spans]
 
-        def decode(self, window, timed):
-            return self.answers.pop(0)
+    monkeypatch.setattr(module, "_BLOCK_SECONDS", 10)
+    monkeypatch.setattr(module, "find_speech", find_speech)
+    monkeypatch.setattr(module, "open_whisper", lambda name, device: Scripted())
+    sound = np.zeros(25 * RATE, np.float32)
+    for start, end in ((1, 3), (8, 12), (20, 21)):
+        sound[start * RATE : end * RATE] = 0.5
+    return write_sound(tmp_path / "a.wav", sound), calls
 
-    transcriber = Transcriber()
-    transcriber._whisper = Scripted()
-    sound = np.pad(syllables(40), (45 * RATE, 10 * RATE))
-    lines = list(transcriber.lines(write_sound(tmp_path / "a.wav", sound)))
-    assert lines == [Line(45, 64.8, "First."), Line(69.8, 79.8, "Second.")]
+
+def test_speech_that_a_block_cuts_is_heard_whole_in_the_next(heard):
+    lines = list(Transcriber().lines(heard[0]))
+    assert [(line.start, line.end) for line in lines] == [(1, 3), (8, 12), (20, 21)]
+
+
+def test_a_stopped_transcript_resumes_and_a_finished_one_leaves_nothing(heard):
+    file, calls = heard
+    next(Transcriber().lines(file))
+    assert len(calls) == 2
+    resumed = list(Transcriber().lines(file))
+    assert len(calls) == 3
+    assert list(Transcriber().lines(file)) == resumed
+    assert len(calls) == 6
 
 
 def test_pieces_of_a_sentence_are_joined():
@@ -46,10 +64,13 @@ def test_pieces_of_a_sentence_are_joined():
 
 
 def test_a_loop_is_told_from_emphasis():
-    assert looped_tail([9, *[1] * 6]) == 0
-    assert looped_tail([9, *[1] * 16]) == 15
-    assert looped_tail([9, *[1, 2, 3, 4, 5] * 3]) == 0
-    assert looped_tail([9, *[1, 2, 3, 4, 5] * 4]) == 15
+    assert without_loops("No, no, no, no, no.") == "No, no, no, no, no."
+    assert without_loops("Well. " + "I don't know. " * 9 + "Go.") == "Well. I don't know. Go."
+
+
+def test_another_kind_of_model_is_refused(tiny_text, shared_data):
+    with pytest.raises(InputError, match="not a Whisper model"):
+        Transcriber(tiny_text).text(shared_data / "house" / "utterance" / "4_S01E04_001.mp4")
 
 
 @pytest.mark.real

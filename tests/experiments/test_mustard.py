@@ -1,8 +1,13 @@
 import json
+import pickle
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deadpan.cli.main import main
+from deadpan.data.dataset import load_dataset
 from deadpan.experiments import code
 from deadpan.experiments.mustard import Outcome
 from deadpan.experiments.mustard_rows import TABLE_2
@@ -70,3 +75,33 @@ def test_gain_and_error_reduction():
 def test_an_unknown_row_is_bad_usage(capsys):
     assert main(["reproduce", "mustard", "--rows", "T+smell"]) == 2
     assert "T+A" in capsys.readouterr().err
+
+
+def test_every_row_of_the_paper_runs_on_videos_in_its_folders(
+    shared_data, tiny_text, tiny_image, tmp_path, capsys
+):
+    house = load_dataset(f"mustard++:{shared_data / 'house'}").samples
+    shortest = sorted((s for s in house if s.video), key=lambda s: Path(s.video).stat().st_size)
+    lines = [line for label in (0, 1) for line in [s for s in shortest if s.label == label][:4]]
+    (tmp_path / "utterances_final").mkdir()
+    entries = {}
+    for number, line in enumerate(lines):
+        shutil.copy(line.video, tmp_path / "utterances_final" / f"1_{number}.mp4")
+        entries[f"1_{number}"] = {
+            "utterance": line.text,
+            "speaker": line.speaker,
+            "context": ["so what"],
+            "context_speakers": [line.speaker],
+            "show": ("BBT", "FRIENDS")[number % 2],
+            "sarcasm": bool(line.label),
+        }
+    (tmp_path / "sarcasm_data.json").write_text(json.dumps(entries))
+    halves = np.array([0, 1, 4, 5]), np.array([2, 3, 6, 7])
+    (tmp_path / "split_indices.p").write_bytes(pickle.dumps([halves, halves[::-1]], 2))
+    encoders = {"text": tiny_text, "context": tiny_text, "video": tiny_image}
+    flags = [f"--set=encoders.{stream}.name={name}" for stream, name in encoders.items()]
+    flags += ["--rows", "V,T+V,A+V,T+A+V,best+context,best+speaker", "-o", str(tmp_path / "out")]
+    assert main(["reproduce", "mustard", "--data", str(tmp_path), "--json", *flags]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert len(rows) == 12
+    assert all(0 <= row["ours"] <= 100 and not row.get("note") for row in rows)

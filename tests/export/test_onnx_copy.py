@@ -1,12 +1,16 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from deadpan import Detector, Sample, train
 from deadpan.cli.main import main
 from deadpan.detector.loading import Source
+from deadpan.errors import DeadpanError
+from deadpan.export import borrowing
 from deadpan.export.onnx_copy import export
 from tests.support import tiny
 
@@ -100,3 +104,21 @@ def test_the_speaker_and_an_exported_verdict_are_exported(int8_folder, tmp_path)
     export(trained, tmp_path, "fp32")
     found = probabilities(Detector.load(tmp_path), [*lines[:6], Sample("love")])
     assert found == pytest.approx(probabilities(trained, [*lines[:6], Sample("love")]), abs=1e-4)
+
+
+def test_borrowed_weights_come_from_the_encoder_and_are_checked(tiny_text, tmp_path, monkeypatch):
+    monkeypatch.setattr(borrowing, "_FEWEST_VALUES", 100)
+    encoder, folder = shutil.copytree(tiny_text, tmp_path / "encoder"), tmp_path / "export"
+    lines, settings = tiny.posts(40), {"encoders.text": {"name": str(encoder), "layers": 2}}
+    trained = train(lines, architecture="additive", modalities="text", settings=settings)
+    export(trained, folder, "fp32")
+    whole = (folder / "text.onnx").stat().st_size
+    borrowing.borrow_weights(folder / "text.onnx", trained.config.streams["text"])
+    assert (folder / "text.onnx").stat().st_size < whole - 100_000
+    copy = Detector.load(Detector.load(folder).save(tmp_path / "copy"))
+    assert probabilities(copy, lines) == pytest.approx(probabilities(trained, lines), abs=1e-4)
+
+    weights = load_file(encoder / "model.safetensors")
+    save_file({name: 2 * each for name, each in weights.items()}, encoder / "model.safetensors")
+    with pytest.raises(DeadpanError, match="is not the model"):
+        Detector.load(folder)

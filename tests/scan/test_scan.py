@@ -28,7 +28,7 @@ class ScriptedDetector:
     """Calls "great" sarcastic, fails on "broken", and keeps what it was given."""
 
     modalities = ("text", "audio", "context")
-    threshold = 0.5
+    threshold, fingerprint = 0.5, "scripted"
 
     def try_many(self, samples):
         self.samples = list(samples)
@@ -242,3 +242,20 @@ def test_the_english_dialogue_tracks_are_taken_and_named(run, detector):
     assert heard("--audio-track", 1, "--subtitle-track", 3)[:3] == (0, "Hallo.", 200)
     status, _, err = run("a.mkv", "--audio-track", 4)
     assert status == 2 and "1 (deu); 2 (eng, Commentary)" in err
+
+
+def test_a_stopped_scan_judges_only_the_lines_that_were_left(run, detector, monkeypatch):
+    monkeypatch.setattr("deadpan.scan.verdicts._LINES_AT_ONCE", 1)
+    command = (write_sound("a.wav", SOUND), "--subtitles", "a.srt", "--json")
+    unbroken, asked, judge = run(*command), [], detector.try_many
+
+    def stopping(samples):
+        asked.append(samples[0].text)
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return judge(samples)
+
+    monkeypatch.setattr(detector, "try_many", stopping)
+    assert run(*command)[0] not in (0, 3)
+    assert run(*command)[:2] == unbroken[:2]
+    assert asked == ["The printer broke.", "Oh, great.", "Call them.", "Call them."]

@@ -40,7 +40,7 @@ def assemble_recording(house, path, seconds, distinct_seconds=180):
     return path, write_subtitles(path.with_suffix(".srt"), cues), cues
 
 
-def _utterances(house):
+def utterances(house):
     with (house / "extended_dataset.csv").open(encoding="cp1252", newline="") as table:
         for row in csv.DictReader(table):
             clip = house / "utterance" / f"{row['SCENE']}.mp4"
@@ -54,7 +54,7 @@ def _encode_cutter(house, path, seconds):
         video = container.add_stream("libx264", 1 / _PICTURE, options={"preset": "ultrafast"})
         video.width, video.height = _SIZE
         audio = container.add_stream("aac", RATE, layout="mono", options={"aac_coder": "fast"})
-        for clip, text in _utterances(house):
+        for clip, text in utterances(house):
             start, speech = pictures * _PICTURE, load_audio(clip, RATE)
             cues.append((start, start + Fraction(len(speech), RATE), text))
             silence = RATE // 2 + -(len(speech) + RATE // 2) % _SAMPLES_A_PICTURE

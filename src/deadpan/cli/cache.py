@@ -20,6 +20,8 @@ _PARTS = {
     "runs": "finished runs of experiments and searches",
     "checkpoints": "unfinished training",
     "scoring": "unfinished scoring",
+    "scanning": "unfinished scans and transcripts",
+    "whisper": "Whisper models, converted for speed",
     "corpora": "downloaded corpora",
     "unpacked": "unpacked archives",
     "detectors": "detectors that were pickled before they were saved",

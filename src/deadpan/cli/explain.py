@@ -104,6 +104,7 @@ def print_explanation(explanation: Explanation) -> None:
         cell = paint(f" {region.weight:+.2f} ", region.weight)
         console.print(cell, end="\n" if region.right == 1 else "")
     show("Sound", ((f"{s.start:.1f} to {s.end:.1f} s", s.weight) for s in explanation.sound))
+    show("Voice", ((f"{t.name}: {t.text}", t.weight) for t in explanation.voice))
     show("Said before", ((turn.text, turn.weight) for turn in explanation.context))
     print()
     print_table(

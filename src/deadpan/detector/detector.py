@@ -67,7 +67,7 @@ class Detector:
             lambda: engine.fingerprint,
             folder,
             exported=manifest.runtime == "onnx",
-            bundled=folder is not None and folder.parent == storage.BUNDLED_FOLDER,
+            bundled=folder is not None and folder.is_relative_to(storage.BUNDLED_FOLDER),
             tag_words=manifest.tag_words,
             ocr=self.source.ocr,
         )

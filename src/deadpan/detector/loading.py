@@ -50,7 +50,8 @@ def open_engine(folder: Path, manifest: storage.Manifest, source: Source) -> Eng
         if int8 and source.device not in (None, "cpu"):
             warn(f"an int8 export runs on the CPU, not {source.device}; export in fp32 for a GPU")
         dynamic = int8 and manifest.format_version == 1
-        return OnnxEngine(folder, config, state, device, batch_size, scales_by_batch=dynamic)
+        with pretrained.offline(source.local_files_only):
+            return OnnxEngine(folder, config, state, device, batch_size, scales_by_batch=dynamic)
     require("torch", "transformers")
     from deadpan.runtime.torch_engine import TorchEngine
 

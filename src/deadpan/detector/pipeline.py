@@ -147,6 +147,8 @@ class Pipeline:
         return jobs
 
     def _nothing_usable(self, sample: Sample) -> InputError:
+        if doubts := [doubt for each in self.enrichment.enrichers for doubt in each.doubts(sample)]:
+            return NothingToJudgeError(f"nothing to judge: {doubts[0]}")
         given = [name for name in sample.modalities if name != "speaker"]
         cause = f"its {' and '.join(given)} cannot be used" if given else "the input is empty"
         if given == ["video"] and "audio" in self.modalities:

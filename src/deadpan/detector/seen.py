@@ -11,6 +11,7 @@ from deadpan.data.columns import MEDIA
 from deadpan.data.fingerprint import fingerprint
 from deadpan.data.grouping import plain_text
 from deadpan.errors import InputError
+from deadpan.files import check_version
 from deadpan.sample import Sample
 
 FILE = "seen.safetensors"
@@ -42,6 +43,8 @@ def read_seen(folder: Path | None) -> Seen:
     if folder is None or not (folder / FILE).is_file():
         return {}
     try:
+        with safetensors.safe_open(folder / FILE, "np") as stored:
+            check_version(folder / FILE, int(stored.metadata()["format_version"]), FORMAT_VERSION)
         return dict(safetensors.numpy.load_file(folder / FILE))
-    except safetensors.SafetensorError:
+    except (safetensors.SafetensorError, KeyError, TypeError):
         raise InputError(f"{folder / FILE} is damaged; copy the detector again") from None

@@ -8,7 +8,7 @@ from deadpan.config import Config, Settings, added
 from deadpan.detector.calibration import Calibration
 from deadpan.encoders.pretrained import why_not
 from deadpan.errors import DeadpanError, InputError
-from deadpan.files import PathLike, recover_folder
+from deadpan.files import PathLike, check_version, recover_folder
 from deadpan.runtime.engine import ONNX_FILES
 
 FORMAT_VERSION = 2
@@ -122,11 +122,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is not a detector: it has no readable {MANIFEST} of deadpan's; "
             "name a folder that `train` or `export` wrote"
         ) from None
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has format version {version}, and this deadpan reads up to "
-            f"{FORMAT_VERSION}; upgrade deadpan"
-        )
+    check_version(folder, version, FORMAT_VERSION)
     try:
         return Manifest.parse(values)
     except InputError as error:

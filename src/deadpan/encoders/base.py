@@ -45,7 +45,7 @@ class Runtime(Protocol):
         """The network's output for each row. It takes the row's arrays by name."""
 
     def whisper(self, name: str) -> Any:
-        """The Whisper model `name`, which decodes a window of sound."""
+        """The Whisper model `name`, which turns speech into text."""
 
     def ocr(self) -> Any:
         """The networks that find and read the lines of text in a picture."""
@@ -108,6 +108,10 @@ class Preparer(ABC):
 
     def export_files(self, folder: Path) -> None:  # noqa: B027
         """Write what a portable preparer needs in place of the hub."""
+
+    def networks(self) -> list[tuple[Blueprint, list[Arrays]]]:
+        """Those that a portable one gives to the runtime, each with inputs of two lengths."""
+        return []
 
     def signature(self) -> str:
         """Equal only for preparers that give equal arrays."""

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from deadpan.config import EncoderConfig
 from deadpan.encoders.base import Arrays, Blueprint, Runtime
 from deadpan.errors import InputError
-from deadpan.runtime.onnx_runtime import core_count
+from deadpan.runtime.providers import core_count
 from deadpan.sample import Sample
 
 _MOST_PICTURES_AT_ONCE = 4  # each may be held at full size

@@ -17,6 +17,7 @@ ENRICHERS = {
     "picture_text": "deadpan.enrich.picture_text:PictureText",
     "transcript": "deadpan.enrich.transcript:Transcript",
     "verdict": "deadpan.enrich.verdict:Verdict",
+    "face": "deadpan.enrich.face:SpeakersFace",
 }
 
 

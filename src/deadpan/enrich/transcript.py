@@ -47,4 +47,4 @@ class Transcript(Enricher):
         return sample.enriched(self.name, text, text=text)
 
     def signature(self) -> str:
-        return digest([self.name, self.config.name, 2])
+        return digest([self.name, self.config.name, 3])

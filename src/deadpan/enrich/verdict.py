@@ -25,6 +25,9 @@ class Verdict(Enricher):
         super().__init__(name, config, host)
         # A bundled detector needs no copy: it is released together with the other.
         self._source = config.name if host.folder is None or host.bundled else host.folder / name
+        if isinstance(self._source, Path) and self._source.parent.name == "original":
+            shared = self._source.parents[1] / name  # with the export around it
+            self._source = self._source if self._source.is_dir() else shared
         if isinstance(self._source, Path) and not self._source.is_dir():
             raise InputError(f"{self._source} is missing; copy the whole detector again")
 
@@ -33,14 +36,21 @@ class Verdict(Enricher):
         return self.host.open_detector(self._source)
 
     def identify(self, sample: Sample) -> str | None:
-        return sample.text if sample.has("text") else None
+        if not sample.has("text"):
+            return None
+        earlier = [turn.text for turn in self._asked(sample).context]
+        return digest([sample.text, earlier]) if earlier else sample.text
+
+    def _asked(self, sample: Sample) -> Sample:
+        """The other detector decides how much of the context it reads."""
+        return Sample(sample.text, context=sample.context if self.config.context_tokens else ())
 
     def derive(self, samples: Sequence[Sample]) -> list[Arrays | InputError]:
         return [
             job.error
             or {VECTORS: np.array([[job.margin]], np.float32)}
             | ({TRUNCATED: np.ones(1, dtype=bool)} if job.truncated else {})
-            for job in self._other.pipeline.run([Sample(sample.text) for sample in samples])
+            for job in self._other.pipeline.run(list(map(self._asked, samples)))
         ]
 
     def apply(self, sample: Sample, arrays: Arrays) -> Sample:

@@ -96,6 +96,8 @@ _DMMD = {
     "encoders.video.pooling": "mean",
     "model": {"width": 32, "dropout": 0.3},
     "train": {"batch_size": 64, "learning_rate": 0.003, "standardise": ["text", "audio", "video"]},
+    # No offset, as for the SVM: one would carry the few held-out speakers' share of sarcasm.
+    "train.calibration": "temperature",
 }
 
 

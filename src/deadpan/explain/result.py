@@ -44,6 +44,15 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Trait:
+    """Of the voice: its pitch, pace or loudness, and what that was compared with."""
+
+    name: str
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True)
 class WeightedTurn:
     text: str
     speaker: str | None
@@ -63,10 +72,11 @@ class Explanation:
     sound: tuple[Span, ...] = ()
     context: tuple[WeightedTurn, ...] = ()
     picture_words: tuple[Word, ...] = ()
+    voice: tuple[Trait, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The prediction's JSON form with the weights added; its `tags` become weighted ones."""
-        lists = ("shares", "words", "tags", "regions", "sound", "context", "picture_words")
+        lists = ("shares", "words", "tags", "regions", "sound", "context", "picture_words", "voice")
         weights = {name: [asdict(part) for part in getattr(self, name)] for name in lists}
         return self.prediction.to_dict() | {"base_rate": self.base_rate} | weights
 
@@ -82,6 +92,7 @@ class Explanation:
             *self.tags,
             *self.regions,
             *self.sound,
+            *self.voice,
             *self.context,
         )
         # The floor keeps a set of negligible weights from being painted as strong ones.

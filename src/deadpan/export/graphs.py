@@ -70,6 +70,8 @@ def write_graphs(
             write(stream, network.encoders[stream], rows)
             if preparer.config.kind in HEAVY_KINDS:
                 heavy[stream] = rows
+        for blueprint, rows in preparer.networks():
+            write(blueprint.name, engine.runtime.module(blueprint), rows)
         shape = (9 + position, network.widths[stream])
         features[f"{stream}_vectors"] = np.zeros(shape, np.float32)
         features[f"{stream}_mask"] = np.ones(shape[0], bool)

@@ -1,6 +1,7 @@
 """A self-contained ONNX copy of a detector."""
 
 import copy
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ from deadpan.detector.loading import Source, open_engine
 from deadpan.detector.seen import write_seen
 from deadpan.encoders.base import pad
 from deadpan.errors import DeadpanError, InputError, require
-from deadpan.export.probes import probe_samples
+from deadpan.export.probes import probe_samples, probe_sound
 from deadpan.files import PathLike, atomic_folder
 from deadpan.sample import Sample
 
@@ -60,12 +61,18 @@ def export(
     if stuck := [stream for stream, preparer in engine.preparers.items() if not preparer.portable]:
         raise InputError(
             f"this detector's encoder of {' and '.join(stuck)} has no ONNX form; "
-            "only detectors of text, tags and pictures can be exported"
+            "docs/export.md lists those that have"
         )
     tags = engine.preparers.get("tags")
     tag_words = (tags.state.get("words") or ["sky", "person"]) if tags else []
     on_pixels = "image" in engine.preparers
     samples = samples or probe_samples(64 if on_pixels else 256, tag_words, on_pixels)
+    if "audio" in detector.config.inputs and not any(
+        s.has("audio") or s.has("video") for s in samples
+    ):
+        samples = [
+            s.replace(audio=probe_sound(n)) if n < _CHECKED else s for n, s in enumerate(samples)
+        ]
     examples = [
         sample.replace(text=f"{sample.text} #sunny #day", tags=tag_words[:1] * (3 + index))
         for index, sample in enumerate(probe_samples(_FEWEST_PICTURES, [], pictures=True))
@@ -93,7 +100,8 @@ def export(
             calibration = _recalibrate(manifest.calibration, exported, original)
             manifest = manifest.model_copy(update={"calibration": calibration})
         if keep_original:
-            copy.copy(detector).save(draft / storage.ORIGINAL)
+            original_folder = copy.copy(detector).save(draft / storage.ORIGINAL)
+            shutil.rmtree(original_folder / "verdict", ignore_errors=True)  # the export has one
         remark = f"This is an ONNX export ({precision}). The figures are the original's."
         write_seen(draft, detector.seen)
         storage.write_documents(draft, manifest, f"{detector.card}\n{remark}\n", detector.log)

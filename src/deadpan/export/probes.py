@@ -39,3 +39,12 @@ def probe_samples(count: int, tag_words: Sequence[str], pictures: bool) -> list[
         image = blocks.repeat(16, axis=0).repeat(16, axis=1) if pictures else None
         samples.append(Sample(text, image, tags))
     return samples
+
+
+def probe_sound(seed: int) -> tuple[np.ndarray, int]:
+    """A hum that glides and swells, over faint noise. Each seed has its own length."""
+    rate = 16_000
+    times = np.arange(rate + 2345 * seed) / rate
+    hum = np.sin(2 * np.pi * (120 + 20 * times) * times) * (1.1 + np.sin(25 * times))
+    noise = np.random.default_rng(seed).normal(0, 0.01, len(times))
+    return (0.2 * hum + noise).astype(np.float32), rate

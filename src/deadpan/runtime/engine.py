@@ -11,7 +11,7 @@ from deadpan.encoders.base import Item, Preparer, Runtime
 from deadpan.encoders.inputs import Frozen
 from deadpan.encoders.registry import build_preparer
 
-ONNX_FILES = ("*.onnx", "*.tokenizer.json", "*.framing.json")
+ONNX_FILES = ("*.onnx", "*.tokenizer.json", "*.framing.json", "*.speech.json", "*.borrowed.json")
 
 State = Mapping[str, dict[str, Any]]  # for each stream, what its preparer learned
 

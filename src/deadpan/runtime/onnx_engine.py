@@ -15,7 +15,8 @@ from deadpan.config import Config
 from deadpan.encoders.base import VECTORS, Arrays, Item, pad, pad_vectors
 from deadpan.encoders.inputs import BATCH_SIZE, Frozen, batches_by_length, item_length
 from deadpan.runtime.engine import ONNX_FILES, State, restore_preparers
-from deadpan.runtime.onnx_runtime import OnnxRuntime, core_count
+from deadpan.runtime.onnx_runtime import OnnxRuntime
+from deadpan.runtime.providers import core_count
 
 MODEL_GRAPH = "model"
 # Only these are quantised; the rest are small, and stay exact.
@@ -52,7 +53,9 @@ class OnnxEngine:
     @cached_property
     def fingerprint(self) -> str:
         hasher = hashlib.sha256()
-        for file in sorted(self.runtime.folder.glob("*.onnx")):
+        for file in sorted(self.runtime.folder.glob("*.onnx")) + sorted(
+            self.runtime.folder.glob("*.borrowed.json")
+        ):
             with file.open("rb") as graph:
                 hasher.update(hashlib.file_digest(graph, "sha256").digest())
         return hasher.hexdigest()[:32]

@@ -6,19 +6,19 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from deadpan.encoders.base import Arrays, Blueprint, pad
-from deadpan.errors import DeadpanError, InputError, require, warn
+from deadpan.errors import DeadpanError, InputError, warn
+from deadpan.runtime.borrowed import borrowed_by
 from deadpan.runtime.ocr import Ocr, open_ocr
-from deadpan.runtime.providers import CUDA, choose_providers
+from deadpan.runtime.providers import CUDA, choose_providers, core_count
 
 if TYPE_CHECKING:
-    from deadpan.runtime.torch_runtime import TorchRuntime
     from deadpan.runtime.whisper import Whisper
 
 T = TypeVar("T")
@@ -36,6 +36,7 @@ class OnnxRuntime:
         self._providers = choose_providers(device)
         self.on_cpu = len(self._providers) == 1
         self._sessions: dict[str, Any] = {}
+        self._borrowed: list[Any] = []  # must outlive the sessions
         self._opening = threading.Lock()
 
     def session(self, name: str) -> Any:
@@ -54,6 +55,11 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # planned for one shape, and ours keep changing
+        if weights := borrowed_by(file):
+            values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
+            options.add_external_initializers(list(weights), values)
+            self._borrowed += values
+            options.add_session_config_entry("session.disable_prepacking", "1")  # a second copy
         try:
             session = onnxruntime.InferenceSession(
                 file, options, providers=self._providers, disabled_optimizers=_SLOWER_FUSIONS
@@ -88,27 +94,15 @@ class OnnxRuntime:
         return [results[index] for index in range(len(rows))]
 
     def whisper(self, name: str) -> Whisper:
-        return self._torch.whisper(name)
+        from deadpan.runtime.whisper import open_whisper
+
+        return open_whisper(name, self._device)
 
     def ocr(self) -> Ocr:
         return open_ocr(self._device)
-
-    @cached_property
-    def _torch(self) -> TorchRuntime:
-        require("torch", "transformers")
-        from deadpan.runtime.torch_runtime import TorchRuntime
-
-        return TorchRuntime(self._device)
 
 
 @cache
 def _workers(process: int, count: int) -> ThreadPoolExecutor:
     """One pool for each process, since a fork inherits a pool but not its threads."""
     return ThreadPoolExecutor(count, "deadpan-onnx")
-
-
-def core_count() -> int:
-    """The cores that this process may use. As in torch, `OMP_NUM_THREADS` overrides it."""
-    if (setting := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
-        return max(1, int(setting))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -12,6 +12,7 @@ import torch
 
 from deadpan.encoders.base import Preparer
 from deadpan.errors import DeadpanError, InputError
+from deadpan.files import check_version
 from deadpan.runtime.network import Network
 from deadpan.sample import Sample
 
@@ -39,9 +40,11 @@ def check_probe(folder: Path, preparers: Mapping[str, Preparer], network: Networ
     if not (folder / FILE).is_file():
         return
     try:
-        stored = dict(json.loads((folder / FILE).read_bytes())["streams"])
+        written = json.loads((folder / FILE).read_bytes())
+        version, stored = int(written["format_version"]), dict(written["streams"])
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / FILE} is damaged; copy the detector again") from None
+    check_version(folder / FILE, version, FORMAT_VERSION)
     for stream, found in _vectors(preparers, network).items():
         expected = np.array(stored.get(stream, found))
         if not np.linalg.norm(found - expected) <= _TOLERANCE * np.linalg.norm(expected) + 1e-4:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -23,20 +23,19 @@ if TYPE_CHECKING:
 class TorchRuntime:
     def __init__(self, device: str | None = None, batch_size: int | None = None) -> None:
         self.device, self.batch_size = choose_device(device), batch_size or BATCH_SIZE
+        self._asked = device
         self.weights: dict[str, Tensor] = {}  # trained ones, under their network's name and a dot
-        self._built: dict[str, Any] = {}
+        self._built: dict[str, nn.Module] = {}
         self._building = threading.Lock()
 
     def module(self, blueprint: Blueprint) -> nn.Module:
         """Built at its first use, so that text alone downloads no encoder of pictures or sound."""
-
-        def build() -> nn.Module:
-            with torch.random.fork_rng(devices=[]):
-                built: nn.Module = blueprint.build(under(self.weights, f"{blueprint.name}."))
-            return built.to(self.device).eval()
-
-        module: nn.Module = self._once(blueprint.name, build)
-        return module
+        with one_at_a_time(self.device), self._building:
+            if blueprint.name not in self._built:
+                with torch.random.fork_rng(devices=[]):
+                    built = blueprint.build(under(self.weights, f"{blueprint.name}."))
+                self._built[blueprint.name] = built.to(self.device).eval()
+            return self._built[blueprint.name]
 
     @torch.inference_mode()
     def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
@@ -52,16 +51,9 @@ class TorchRuntime:
         return [results[index] for index in range(len(rows))]
 
     def whisper(self, name: str) -> Whisper:
-        from deadpan.runtime.whisper import Whisper
+        from deadpan.runtime.whisper import open_whisper
 
-        whisper: Whisper = self._once(f"whisper {name}", lambda: Whisper(name, self.device))
-        return whisper
+        return open_whisper(name, self._asked)
 
     def ocr(self) -> Ocr:
         return open_ocr(str(self.device))
-
-    def _once(self, name: str, build: Callable[[], Any]) -> Any:
-        with one_at_a_time(self.device), self._building:
-            if name not in self._built:
-                self._built[name] = build()
-            return self._built[name]

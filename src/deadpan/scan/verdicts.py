@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+from deadpan.data.fingerprint import fingerprint
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
+from deadpan.journal import Journal
 from deadpan.media.audio import stream_audio
 from deadpan.media.cues import Line
 from deadpan.media.probe import probe
 from deadpan.media.sound_buffer import SoundBuffer
 from deadpan.predictor import Predictor
-from deadpan.progress import Advance, progress
+from deadpan.progress import progress
 from deadpan.sample import Prediction, Sample, Turn
 
 CONTEXT_TURNS = 4
 _RATE = 22050  # The highest that an encoder reads.
 _LONGEST_LINE_SECONDS = 30
+_LINES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Verdict:
 
 
 def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> list[Verdict]:
-    """Judge `lines`, which are in order of time, in one pass over the recording's sound."""
+    """Judge `lines`, which are in order of time, in one pass over the sound. It resumes."""
     info = probe(recording)
     hears = "audio" in detector.modalities
     if hears and not info.has_audio:
@@ -53,49 +57,51 @@ def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> lis
         SoundBuffer(stream_audio(recording, _RATE), _RATE) if hears and info.has_audio else None
     )
     context_turns = CONTEXT_TURNS if "context" in detector.modalities else 0
-    waiting: deque[Line] = deque()
-    verdicts = []
+    journal = Journal(["verdicts", str(recording), detector.fingerprint], "scanning")
+    verdicts: list[Verdict] = []
     with progress("Scanning (seconds)", max(round(info.duration), 1)) as advance:
-        # The detector reads ahead of its verdicts, so each of the two is half of the work.
-        read, judged = _HalfProgress(advance, info.duration), _HalfProgress(advance, info.duration)
-
-        def announced() -> Iterator[Line]:
-            for line in lines:
-                waiting.append(line)
-                read.reach(line.end)
-                yield line
-
-        for result in detector.try_many(_samples(announced(), buffer, context_turns)):
-            line = waiting.popleft()
-            judged.reach(line.end)
-            if isinstance(result, InputError):
-                verdicts.append(Verdict(line, None, str(result)))
-            else:
-                verdicts.append(Verdict(line, result))
+        pairs, reached = _samples(lines, buffer, context_turns), 0.0
+        while batch := list(islice(pairs, _LINES_AT_ONCE)):
+            verdicts += _judge(batch, detector, journal)
+            step = max(min(batch[-1][0].end, info.duration) - reached, 0)
+            reached += step
+            advance(step)
+    journal.discard()
     _warn_once_each(verdicts, recording, info.duration)
     return verdicts
 
 
+def _judge(
+    batch: list[tuple[Line, Sample]], detector: Predictor, journal: Journal
+) -> list[Verdict]:
+    """A batch that a killed scan had finished is known by its lines and their sound."""
+    lines, samples = zip(*batch, strict=True)
+    key = fingerprint(samples, {"audio"})
+    if (rows := journal.recall(key)) is None:
+        results = detector.try_many(samples)
+        rows = [str(each) if isinstance(each, InputError) else vars(each) for each in results]
+        journal.record(key, rows)
+    return [
+        Verdict(line, None, row) if isinstance(row, str) else Verdict(line, _prediction(row))
+        for line, row in zip(lines, rows, strict=True)
+    ]
+
+
+def _prediction(fields: dict[str, Any]) -> Prediction:
+    restored: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+    return Prediction(**restored)
+
+
 def _samples(
     lines: Iterable[Line], buffer: SoundBuffer | None, context_turns: int
-) -> Iterator[Sample]:
+) -> Iterator[tuple[Line, Sample]]:
     earlier: deque[Turn] = deque(maxlen=context_turns)
     for line in lines:
         end = min(line.end, line.start + _LONGEST_LINE_SECONDS)
         sound = buffer.span(line.start, end) if buffer else None
         audio = (sound, _RATE) if sound is not None and sound.any() else None
-        yield Sample(line.text, audio=audio, speaker=line.speaker, context=list(earlier))
+        yield line, Sample(line.text, audio=audio, speaker=line.speaker, context=list(earlier))
         earlier.append(Turn(line.text, line.speaker))
-
-
-class _HalfProgress:
-    def __init__(self, advance: Advance, duration: float) -> None:
-        self._advance, self._duration, self._position = advance, duration, 0.0
-
-    def reach(self, time: float) -> None:
-        step = max(min(time, self._duration) - self._position, 0)
-        self._position += step
-        self._advance(step / 2)
 
 
 def _warn_once_each(verdicts: list[Verdict], recording: PathLike, duration: float) -> None:

@@ -149,6 +149,7 @@ class _ArrayUnpickler(pickle.Unpickler):
 
         allowed = {
             ("numpy", "ndarray"): np.ndarray,
+            ("_codecs", "encode"): lambda text, _: text.encode("latin-1"),  # bytes, by Python 3
             ("numpy", "dtype"): _integer_dtype,
             ("numpy.core.multiarray", "_reconstruct"): np.empty(0).__reduce__()[0],
             ("numpy._core.multiarray", "_reconstruct"): np.empty(0).__reduce__()[0],

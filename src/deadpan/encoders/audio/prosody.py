@@ -44,10 +44,14 @@ class ProsodyPreparer(SoundPreparer):
         return prosody_features(sound)[None]
 
 
+def frames_of(sound: np.ndarray) -> np.ndarray:
+    frames = sliding_window_view(np.pad(sound, (0, max(_WINDOW - len(sound), 0))), _WINDOW)[::_HOP]
+    return (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(_WINDOW).astype(np.float32)
+
+
 def prosody_features(sound: np.ndarray) -> np.ndarray:
     """The values of `FEATURES`, from the first speech to the last. Silence gives zeros."""
-    frames = sliding_window_view(np.pad(sound, (0, max(_WINDOW - len(sound), 0))), _WINDOW)[::_HOP]
-    frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(_WINDOW).astype(np.float32)
+    frames = frames_of(sound)
     energy = 10 * np.log10(np.square(frames, dtype=np.float64).mean(axis=1) + 1e-20)
     speaking = energy > max(np.percentile(energy, 98) - _SPEECH_RANGE_DB, _SILENCE_DB)
     if not speaking.any():

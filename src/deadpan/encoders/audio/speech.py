@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from deadpan.config import EncoderConfig
-from deadpan.encoders import pretrained
 from deadpan.encoders.audio.sound import SoundPreparer
-from deadpan.encoders.base import Blueprint
+from deadpan.encoders.base import Arrays, Blueprint
 from deadpan.encoders.frozen import pin_frozen, pool, pooled_width, read_settings
-from deadpan.errors import InputError
+from deadpan.errors import InputError, require
 
 DEFAULT_WHISPER = "openai/whisper-base"
 RATE = 16000
@@ -22,16 +22,22 @@ WINDOW_SECONDS = 30
 _STATES_A_SECOND = 50
 _DEFAULT_FPS = 4
 _SHORTEST = RATE // 10
+_NEEDED = ("model_type", "encoder_layers", "d_model", "num_mel_bins")
 
 
 class SpeechPreparer(SoundPreparer):
     """Joins the states after each of `from_layers`; layer 0 is the input to the first."""
 
     rate = RATE
+    portable = True
 
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
-        super().__init__(stream, pin_frozen(stream, config, DEFAULT_WHISPER), folder)
-        settings = read_settings(self.config)
+        super().__init__(stream, config if folder else pin_frozen(stream, config, DEFAULT_WHISPER))
+        if folder:
+            settings = json.loads((folder / f"{stream}.speech.json").read_bytes())
+        else:
+            settings = read_settings(self.config)
+        self._settings = {key: settings.get(key) for key in _NEEDED}
         if settings.get("model_type") != "whisper":
             raise InputError(f"{config.name} is not a Whisper model; try {DEFAULT_WHISPER}")
         self._depth = config.layers or settings["encoder_layers"]
@@ -54,18 +60,34 @@ class SpeechPreparer(SoundPreparer):
             blocks = map(self._slowed, blocks)
         return pool(blocks, self.config.pooling)
 
+    def export_files(self, folder: Path) -> None:
+        (folder / f"{self.stream}.speech.json").write_text(json.dumps(self._settings))
+
+    def networks(self) -> list[tuple[Blueprint, list[Arrays]]]:
+        sounds = (np.ones(seconds * RATE, np.float32) for seconds in (2, 3))
+        return [(self._blueprint, [self._mel(sound) for sound in sounds])]
+
     @cached_property
     def _extractor(self) -> Any:
-        return pretrained.load("WhisperFeatureExtractor", pretrained.folder_of(self.config))
+        require("faster_whisper")
+        from faster_whisper.feature_extractor import FeatureExtractor
 
-    def _states(self, window: np.ndarray) -> np.ndarray:
+        return FeatureExtractor(self._settings["num_mel_bins"] or 80)
+
+    @cached_property
+    def _blueprint(self) -> Blueprint:
         def build(weights: Any) -> Any:
             from deadpan.encoders.audio.whisper_states import WhisperStates
 
             return WhisperStates(self.config, self._taps, self._depth)
 
-        mel = self._extractor(window, sampling_rate=RATE, padding="longest", return_tensors="np")
-        return self.runtime.run(Blueprint(self.stream, build), [{"mel": mel.input_features[0]}])[0]
+        return Blueprint(self.stream, build)
+
+    def _mel(self, window: np.ndarray) -> Arrays:
+        return {"mel": np.ascontiguousarray(self._extractor(window, padding=0).T, np.float32)}
+
+    def _states(self, window: np.ndarray) -> np.ndarray:
+        return self.runtime.run(self._blueprint, [self._mel(window)])[0]
 
     def _slowed(self, states: np.ndarray) -> np.ndarray:
         count = round(len(states) * (self.config.fps or _DEFAULT_FPS) / _STATES_A_SECOND)

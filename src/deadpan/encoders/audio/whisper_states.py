@@ -16,9 +16,9 @@ class WhisperStates(nn.Module):
         self.encoder, self.taps, self.depth = pretrained.load_model(config).encoder, taps, depth
 
     def forward(self, mel: Tensor) -> Tensor:
-        """[batch, steps, width of all the taps]."""
+        """From [batch, frames, bands] to [batch, steps, width of all the taps]."""
         encoder = self.encoder
-        stem = gelu(encoder.conv2(gelu(encoder.conv1(mel)))).transpose(1, 2)
+        stem = gelu(encoder.conv2(gelu(encoder.conv1(mel.mT)))).transpose(1, 2)
         states = [stem + encoder.embed_positions.weight[: stem.shape[1]]]
         for layer in encoder.layers[: max(self.taps)]:
             states.append(layer(states[-1], None))

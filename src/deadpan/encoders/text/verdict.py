@@ -1,6 +1,6 @@
 """The stream of another detector's log-odds, which `enrich/verdict.py` puts on a Sample."""
 
-from deadpan.encoders.base import Arrays, Preparer
+from deadpan.encoders.base import VECTORS, Arrays, Preparer
 from deadpan.sample import Sample
 
 
@@ -13,7 +13,12 @@ class VerdictPreparer(Preparer):
         return 1
 
     def identify(self, sample: Sample) -> str | None:
-        return sample.text if "verdict" in sample.derived else None
+        if (verdict := sample.derived.get("verdict")) is None:
+            return None
+        return f"{verdict[VECTORS].item()} {sample.text}"
+
+    def reads(self, sample: Sample) -> set[str]:
+        return {"text", "context"} if self.config.context_tokens and sample.context else {"text"}
 
     def prepare(self, sample: Sample) -> Arrays:
         return dict(sample.derived["verdict"])

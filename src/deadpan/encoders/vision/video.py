@@ -43,9 +43,12 @@ class VideoPreparer(Preparer):
         return clip_hash(sample.video)
 
     def prepare(self, sample: Sample) -> Arrays:
-        assert sample.video is not None
-        frames = map(self._pixels, iter_frames(sample.video, self.config.fps))
+        frames = map(self._pixels, self.pictures(sample))
         return {VECTORS: pool(self._blocks(frames), self.config.pooling).astype(np.float32)}
+
+    def pictures(self, sample: Sample) -> Iterator[Image.Image]:
+        assert sample.video is not None
+        return iter_frames(sample.video, self.config.fps)
 
     def _pixels(self, frame: Image.Image) -> np.ndarray:
         """The paper's steps: short side to 256, the central 224, the model's normalisation."""

@@ -102,6 +102,7 @@ class Explanation(_Verdict):
     tags: list[result.Word]
     regions: list[result.Region]
     sound: list[result.Span]
+    voice: list[result.Trait]
     context: list[result.WeightedTurn]
 
 

@@ -1,0 +1,33 @@
+"""Takes a frozen encoder's weights out of its graph, which `runtime/borrowed.py` puts back."""
+
+import json
+import zlib
+from pathlib import Path
+
+import onnx
+
+from deadpan.config import EncoderConfig
+from deadpan.runtime import borrowed
+
+_FEWEST_VALUES = 4096  # onnxruntime needs the small ones at hand to work out shapes
+
+
+def borrow_weights(graph: Path, config: EncoderConfig) -> None:
+    """The export gives weights new names, so they are known by their values."""
+    assert config.name is not None
+    offered = {
+        zlib.crc32(borrowed.read_weight(file, key, transposed).data): (key, transposed)
+        for key, file in borrowed.stored_weights(config.name, config.revision).items()
+        for transposed in (True, False)
+    }
+    model, taken = onnx.load(graph), {}
+    for weight in model.graph.initializer:
+        checksum = zlib.crc32(weight.raw_data)
+        if len(weight.raw_data) >= 4 * _FEWEST_VALUES and checksum in offered:
+            taken[weight.name] = (*offered[checksum], checksum)
+            onnx.external_data_helper.set_external_data(weight, "borrowed")
+            weight.ClearField("raw_data")
+    graph.write_bytes(model.SerializeToString())
+    loan = {"model": config.name, "revision": config.revision, "weights": taken}
+    listing = json.dumps({"format_version": borrowed.FORMAT_VERSION, **loan})
+    graph.with_suffix(borrowed.SUFFIX).write_text(listing + "\n", encoding="utf-8")
