@@ -21,12 +21,13 @@ def borrow_weights(graph: Path, config: EncoderConfig) -> None:
         for transposed in (True, False)
     }
     model, taken = onnx.load(graph), {}
-    for weight in model.graph.initializer:
+    for weight in list(model.graph.initializer):
         checksum = zlib.crc32(weight.raw_data)
         if len(weight.raw_data) >= 4 * _FEWEST_VALUES and checksum in offered:
             taken[weight.name] = (*offered[checksum], checksum)
-            onnx.external_data_helper.set_external_data(weight, "borrowed")
-            weight.ClearField("raw_data")
+            given = onnx.helper.make_tensor_value_info(weight.name, weight.data_type, weight.dims)
+            model.graph.input.append(given)
+            model.graph.initializer.remove(weight)
     graph.write_bytes(model.SerializeToString())
     loan = {"model": config.name, "revision": config.revision, "weights": taken}
     listing = json.dumps({"format_version": borrowed.FORMAT_VERSION, **loan})

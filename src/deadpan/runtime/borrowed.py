@@ -3,6 +3,7 @@
 import json
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -13,6 +14,16 @@ from deadpan.files import check_version
 
 FORMAT_VERSION = 1
 SUFFIX = ".borrowed.json"
+
+
+class Borrowing:
+    """A session that is given weights as inputs. As initialisers they would be held twice."""
+
+    def __init__(self, session: Any, weights: dict[str, np.ndarray]) -> None:
+        self._session, self._weights, self.get_outputs = session, weights, session.get_outputs
+
+    def run(self, outputs: None, inputs: dict[str, np.ndarray]) -> Any:
+        return self._session.run(outputs, inputs | self._weights)
 
 
 def stored_weights(name: str, revision: str | None) -> dict[str, Path]:

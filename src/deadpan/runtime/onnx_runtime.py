@@ -14,7 +14,7 @@ import numpy as np
 
 from deadpan.encoders.base import Arrays, Blueprint, pad
 from deadpan.errors import DeadpanError, InputError, warn
-from deadpan.runtime.borrowed import borrowed_by
+from deadpan.runtime.borrowed import Borrowing, borrowed_by
 from deadpan.runtime.ocr import Ocr, open_ocr
 from deadpan.runtime.providers import CUDA, choose_providers, core_count
 
@@ -36,7 +36,6 @@ class OnnxRuntime:
         self._providers = choose_providers(device)
         self.on_cpu = len(self._providers) == 1
         self._sessions: dict[str, Any] = {}
-        self._borrowed: list[Any] = []  # must outlive the sessions
         self._opening = threading.Lock()
 
     def session(self, name: str) -> Any:
@@ -55,11 +54,6 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # planned for one shape, and ours keep changing
-        if weights := borrowed_by(file):
-            values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
-            options.add_external_initializers(list(weights), values)
-            self._borrowed += values
-            options.add_session_config_entry("session.disable_prepacking", "1")  # a second copy
         try:
             session = onnxruntime.InferenceSession(
                 file, options, providers=self._providers, disabled_optimizers=_SLOWER_FUSIONS
@@ -74,7 +68,7 @@ class OnnxRuntime:
                 raise DeadpanError(cause)
             warn(f"running on the CPU: {cause}")
             self._providers, self.on_cpu = choose_providers("cpu"), True
-        return session
+        return Borrowing(session, weights) if (weights := borrowed_by(file)) else session
 
     def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
         """One at a time: a picture alone is a large enough product."""

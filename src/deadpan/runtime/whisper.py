@@ -56,7 +56,7 @@ class Whisper:
             str(converted(name)),
             device="cuda" if on_gpu else "cpu",
             device_index=int(index or 0) if on_gpu else 0,
-            compute_type="default" if on_gpu else "float32",
+            compute_type="auto",
             cpu_threads=core_count(),
         )
 
@@ -68,7 +68,7 @@ class Whisper:
         segments, _ = self._model.transcribe(
             speech,
             language=self._language(speech),
-            beam_size=1,
+            beam_size=2,
             temperature=0,  # so that the same sound gives the same words
             condition_on_previous_text=False,  # or one window's loop runs on into the next
             without_timestamps=not timed,

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,12 +18,12 @@ from deadpan.encoders import pretrained
 from deadpan.encoders.audio.speech import DEFAULT_WHISPER
 from deadpan.encoders.base import digest
 from deadpan.encoders.frozen import read_settings
-from deadpan.errors import InputError
+from deadpan.errors import DeadpanError, InputError
 from deadpan.files import atomic_folder, cache_folder
 from deadpan.progress import note
 
 FORMAT_VERSION = 1
-_MODEL = "model.bin"
+_MODEL, _WEIGHTS = "model.bin", "model*.safetensors"
 _COPIED = ("tokenizer.json", "preprocessor_config.json")
 
 
@@ -30,10 +32,10 @@ def converted(name: str) -> Path:
     if Path(name, _MODEL).is_file():
         return Path(name)
     config = EncoderConfig(kind="speech", name=name)
-    if (settings := read_settings(config)).get("model_type") != "whisper":
+    if read_settings(config).get("model_type") != "whisper":
         raise InputError(f"{name} is not a Whisper model; try {DEFAULT_WHISPER}")
     source = pretrained.folder_of(config, _COPIED[:1])
-    weights = sorted(source.glob("model*.safetensors"))
+    weights = sorted(source.glob(_WEIGHTS))
     if not weights or not all((source / file).is_file() for file in _COPIED):
         raise InputError(f"{name} needs safetensors weights, {' and '.join(_COPIED)}")
     identity = [(str(file.resolve()), file.stat().st_mtime_ns) for file in weights]
@@ -43,15 +45,21 @@ def converted(name: str) -> Path:
         if not folder.is_dir():
             note(f"Converting {name} (once)")
             with atomic_folder(folder, _MODEL) as draft:
-                _describe(source, weights, settings).save(str(draft))
+                # Apart, so that the memory that it takes is given back.
+                command = [sys.executable, "-P", "-m", __name__, source, draft]
+                done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+                if done.returncode:
+                    cause = (done.stderr.strip() or "it was killed").splitlines()[-1]
+                    raise DeadpanError(f"{name} could not be converted ({cause}); check its files")
                 for file in _COPIED:
                     shutil.copyfile(source / file, draft / file)
     return folder
 
 
-def _describe(source: Path, files: list[Path], settings: dict[str, Any]) -> Any:
+def _describe(source: Path) -> Any:
     from ctranslate2.specs import WhisperSpec
 
+    settings, files = json.loads((source / "config.json").read_bytes()), source.glob(_WEIGHTS)
     weights = {key.removeprefix("model."): a for f in files for key, a in load_file(f).items()}
     sides = ("encoder", "decoder")
     spec = WhisperSpec(
@@ -75,7 +83,7 @@ def _describe(source: Path, files: list[Path], settings: dict[str, Any]) -> Any:
     spec.config.lang_ids = sorted(settings.get("lang_to_id", {}).values())
     spec.config.alignment_heads = settings.get("alignment_heads", [])
     spec.validate()
-    spec.optimize(quantization="float16")
+    spec.optimize(quantization="int8")
     return spec
 
 
@@ -104,3 +112,8 @@ def _fill(stack: Any, weight: Callable[..., Any]) -> None:
         norm(layer.ffn.layer_norm, f"layers.{index}.final_layer_norm")
         linear(layer.ffn.linear_0, f"layers.{index}.fc1")
         linear(layer.ffn.linear_1, f"layers.{index}.fc2")
+
+
+if __name__ == "__main__":
+    sys.modules["torch"] = None  # type: ignore[assignment]  # or CTranslate2 loads it, for nothing
+    _describe(Path(sys.argv[1])).save(sys.argv[2])
