@@ -2,9 +2,8 @@
 
 from deadpan.explain import occlusion
 from deadpan.explain.probe import Probe
-from deadpan.explain.result import Explanation
+from deadpan.explain.result import Explanation, Trait
 from deadpan.explain.shapley import modality_shares
-from deadpan.explain.voice import weigh_voice
 from deadpan.explain.words import weigh_words
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
@@ -28,5 +27,11 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
         context=occlusion.weigh_turns(probe) if probe.reads("context") else (),
         regions=occlusion.weigh_regions(probe) if probe.reads("image") else (),
         sound=occlusion.weigh_sound(probe) if probe.reads("audio") else (),
-        voice=weigh_voice(probe) if probe.reads("audio") else (),
+        voice=_weigh_voice(probe) if probe.reads("audio") else (),
     )
+
+
+def _weigh_voice(probe: Probe) -> tuple[Trait, ...]:
+    from deadpan.explain.voice import weigh_voice  # it needs the libraries of sound
+
+    return weigh_voice(probe)

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
+import soxr
 
 from deadpan.encoders.audio import prosody
 from deadpan.explain.probe import Probe
 from deadpan.explain.result import Trait
+from deadpan.media.audio import load_audio, sound_of
 
 RATE = 2 * prosody.RATE
 _USUAL_PACE = 4.5  # syllables a second of speech
@@ -16,8 +18,6 @@ _LONGEST_SECONDS = 30
 
 
 def weigh_voice(probe: Probe) -> tuple[Trait, ...]:
-    from deadpan.media.audio import load_audio, sound_of
-
     source = sound_of(probe.sample)
     assert source is not None
     sound = load_audio(source, RATE)
@@ -85,7 +85,5 @@ def levelled(sound: np.ndarray) -> np.ndarray:
 
 
 def _halved(sound: np.ndarray) -> np.ndarray:
-    import soxr
-
     halved: np.ndarray = soxr.resample(sound, RATE, prosody.RATE)
     return halved
