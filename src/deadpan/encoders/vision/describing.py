@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -56,16 +55,16 @@ class Describer(Preparer):
     def describe(self, picture: Image) -> np.ndarray:
         raise NotImplementedError
 
-    def run(self, job: str, build: Callable[[Any], Any], pixels: list[np.ndarray]) -> np.ndarray:
-        """`build` is given the module of the networks, which imports torch."""
+    def run(self, network: str, pixels: list[np.ndarray], *settings: Any) -> np.ndarray:
+        """`network` is a class in `describers.py`, which imports torch and so is loaded on use."""
 
-        def built(weights: Any) -> Any:
+        def build(weights: Any) -> Any:
             from deadpan.encoders.vision import describers
 
-            return build(describers)
+            return getattr(describers, network)(*settings)
 
         rows = [{"pixels": each} for each in pixels]
-        return np.stack(self.runtime.run(Blueprint(f"{self.stream} {job}", built), rows))
+        return np.stack(self.runtime.run(Blueprint(f"{self.stream} {network}", build), rows))
 
     def match(self, matcher: EncoderConfig, pictures: list[Image]) -> tuple[np.ndarray, np.ndarray]:
         """Each picture's features, and its fit with each adjective and then each noun."""
@@ -73,7 +72,7 @@ class Describer(Preparer):
         phrases = [f"a photo of something {word}" for word in ADJECTIVES]
         phrases += [f"a photo of a {noun}" for noun in NOUNS]
         pixels = [framing.pixels(picture) for picture in pictures]
-        found = self.run("matcher", lambda networks: networks.Matcher(matcher, phrases), pixels)
+        found = self.run("Matcher", pixels, matcher, phrases)
         return found[:, : -len(phrases)], found[:, -len(phrases) :]
 
 
@@ -106,8 +105,7 @@ class RegionsPreparer(Describer):
 
         side = self.config.image_size or _DETECTED_SIDE
         small = ImageOps.pad(picture, (side, side), centering=(0, 0))
-        build = lambda networks: networks.ObjectDetector(self.config)  # noqa: E731
-        found = self.run("detector", build, [np.asarray(small)])[0]
+        found = self.run("ObjectDetector", [np.asarray(small)], self.config)[0]
         found = found[np.argsort(-found[:, 4])[:_MOST_REGIONS]]
         if not len(found := found[found[:, 4] >= _SURE]):
             return np.array([[0, 0, 1, 1]]), ["picture"]
@@ -145,7 +143,5 @@ class CaptionPreparer(Describer):
         return np.hstack([self.lexicon.entries(words)[:, :-1], heads_of(words)[:, None]])
 
     def caption(self, picture: Image) -> str:
-        build = lambda networks: networks.Captioner(self.config)  # noqa: E731
-        return bytes(
-            self.run("captioner", build, [np.asarray(picture)])[0].astype(np.uint8)
-        ).decode()
+        spelled = self.run("Captioner", [np.asarray(picture)], self.config)[0]
+        return spelled.astype(np.uint8).tobytes().decode()
