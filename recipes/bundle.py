@@ -26,7 +26,7 @@ from recipes import corpora, mixes, scoreboard, stage
 # gives the config; and the share of sarcasm that its probabilities assume.
 SHIPPED = {
     "post": ({"small-fine": 0.5, "small-mixed": 0.5}, 0.3),
-    "post-large": ({"large-fine": 1.0}, 0.35),
+    "post-large": ({"large-fine": 1.0}, 0.3),
 }
 _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"

@@ -1,11 +1,11 @@
 # The last stage of `post-large`: the labels that people chose, plain text, and enough of the first
 # stage's sources to keep them. Rows are passages.
-rows: {iac: 3000, csc: 1300, epic: 1500, besstie: 800, isarcasm: 2400, filatova: 1000,
-  sarc: 3500, figlang-reddit: 1000, mmsd2: 6000,
-  plain-praise: 800, plain-app-reviews: 300, plain-email: 250, plain-support-banking: 150,
-  plain-tweets: 1000}
+rows: {iac: 4000, csc: 1728, epic: 2030, besstie: 1200, isarcasm: 2400, filatova: 1000,
+  sarc: 4500, figlang-reddit: 1400, mmsd2: 9000,
+  plain-praise: 700, plain-app-reviews: 250, plain-email: 200, plain-support-banking: 100,
+  plain-tweets: 800}
 start_from: build/large-broad
 passages: {}
-train: {epochs: 1, learning_rate: 5.0e-4, encoder_learning_rate: 5.0e-4, warmup: 0.03,
+train: {epochs: 1, learning_rate: 5.0e-4, encoder_learning_rate: 3.5e-4, warmup: 0.03,
   group_offsets: true, calibration: none, store_half: true}
 seed: 2
