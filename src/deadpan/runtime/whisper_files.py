@@ -46,7 +46,7 @@ def converted(name: str) -> Path:
             note(f"Converting {name} (once)")
             with atomic_folder(folder, _MODEL) as draft:
                 # Apart, so that the memory that it takes is given back.
-                command = [sys.executable, "-P", "-m", __name__, source, draft]
+                command = [sys.executable, "-P", "-m", __name__, str(source), str(draft)]
                 done = subprocess.run(command, capture_output=True, text=True, errors="replace")
                 if done.returncode:
                     cause = (done.stderr.strip() or "it was killed").splitlines()[-1]
