@@ -1,5 +1,6 @@
 """What the delivery adds: the line is said again with one trait made plain, and judged again."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
@@ -21,8 +22,10 @@ def weigh_voice(probe: Probe) -> tuple[Trait, ...]:
     source = sound_of(probe.sample)
     assert source is not None
     sound = load_audio(source, RATE)
+    if len(sound) > _LONGEST_SECONDS * RATE:
+        return ()
     measured = dict(zip(prosody.FEATURES, prosody.prosody_features(_halved(sound)), strict=True))
-    if not (pace := measured["syllable.articulation"]) or len(sound) > _LONGEST_SECONDS * RATE:
+    if not (pace := measured["syllable.articulation"]):
         return ()
     plain = {
         "pitch": (
@@ -67,7 +70,7 @@ def said_again(
     padded, made = np.pad(sound, margin), np.zeros(int(len(sound) * stretch) + 2 * margin)
     place = 0.0
     while place < len(sound) * stretch:
-        mark = marks[np.searchsorted(marks, place / stretch - 0.5)]
+        mark = marks[bisect_left(marks, place / stretch - 0.5)]
         reach = int(periods[frame(mark)])
         steps = margin + np.arange(-reach, reach)
         made[int(place) + steps] += padded[int(mark) + steps] * np.hanning(2 * reach)

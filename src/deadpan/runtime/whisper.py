@@ -49,9 +49,9 @@ class Whisper:
         from deadpan.runtime.whisper_files import converted
 
         kind, _, index = (device or "").partition(":")
-        if kind == "cuda" and not ctranslate2.get_cuda_device_count():
-            raise InputError(f"Whisper finds no {device} here; use cpu, or see docs/install.md")
         on_gpu = kind == "cuda"
+        if on_gpu and not ctranslate2.get_cuda_device_count():
+            raise InputError(f"Whisper finds no {device} here; use cpu, or see docs/install.md")
         self._model = WhisperModel(
             str(converted(name)),
             device="cuda" if on_gpu else "cpu",
