@@ -4,6 +4,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from deadpan.export.int8 import quantise
+from deadpan.runtime.onnx_engine import cpu_batches
 
 
 def test_one_huge_channel_does_not_drown_the_others(tmp_path):
@@ -48,3 +49,9 @@ def test_a_table_of_words_shrinks_and_keeps_its_rows(tmp_path):
     assert file.stat().st_size < 0.3 * table.nbytes
     errors = np.linalg.norm(rows - table[ids], axis=-1) / np.linalg.norm(table[ids], axis=-1)
     assert errors.max() < 0.01
+
+
+def test_a_batch_is_padded_only_by_a_few_tokens_and_a_large_one_is_shared():
+    assert cpu_batches([10, 30, 12, 29, 11], size=32, cores=2) == [[1, 3], [2, 4, 0]]
+    assert cpu_batches([10, 10, 10], size=2, cores=2) == [[0, 1], [2]]
+    assert list(map(len, cpu_batches([20] * 30, size=32, cores=2))) == [15, 15]

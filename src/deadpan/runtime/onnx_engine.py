@@ -6,7 +6,6 @@ import hashlib
 import shutil
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,23 @@ MODEL_GRAPH = "model"
 HEAVY_KINDS = ("text", "image")
 # A batch of this many tokens keeps its activations in a core's own cache.
 _TOKENS_A_BATCH = 384
+_TOKENS_A_CALL = 8  # about what one more call costs, whatever it holds
+_TOKENS_TO_SHARE = 128  # fewer are not worth a second core's call
+
+
+def cpu_batches(lengths: Sequence[int], size: int, cores: int) -> list[list[int]]:
+    """Indices, the longest first. An item is padded only where that costs less than a call."""
+    tokens = min(_TOKENS_A_BATCH, max(_TOKENS_TO_SHARE, sum(lengths) // cores))
+    batches: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        last = batches[-1] if batches else [index]
+        longest = lengths[last[0]]
+        has_room = len(last) < size and len(last) * longest < tokens
+        if batches and has_room and longest - lengths[index] < _TOKENS_A_CALL:
+            last.append(index)
+        else:
+            batches.append([index])
+    return batches
 
 
 class OnnxEngine:
@@ -70,17 +86,10 @@ class OnnxEngine:
         return self.runtime.share(partial(self._judge, stream), items, self._batches(items))
 
     def _batches(self, items: Sequence[Item]) -> list[list[int]]:
-        """On a CPU each holds one length, so nothing is padded. The longest go first."""
         lengths = [item_length(item) for item in items]
         if not self.runtime.on_cpu:
             return list(batches_by_length(lengths, self._batch_size))
-        most = min(self._batch_size, -(-len(items) // core_count()))
-        order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
-        batches = []
-        for length, run in groupby(order, lengths.__getitem__):
-            equal, size = list(run), max(1, min(most, _TOKENS_A_BATCH // max(length, 1)))
-            batches += [part.tolist() for part in np.array_split(equal, -(-len(equal) // size))]
-        return batches
+        return cpu_batches(lengths, self._batch_size, core_count())
 
     def _judge(self, averaged: str | None, items: list[Item]) -> list[np.ndarray]:
         feed: Arrays = {}
