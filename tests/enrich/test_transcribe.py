@@ -1,6 +1,12 @@
+import shutil
+import time
+
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import load_file
 
+from deadpan.encoders.pretrained import fetch
 from deadpan.enrich import transcriber as module
 from deadpan.enrich.transcriber import Transcriber, whole_sentences
 from deadpan.errors import InputError
@@ -30,13 +36,23 @@ def heard(monkeypatch, tmp_path):
         return [{"start": int(start), "end": int(end)} for start, end in edges.reshape(-1, 2)]
 
     class Scripted:
+        fails_at = ()
+
+        def __init__(self, name, device, workers):
+            pass
+
         def hear(self, sound, spans):
             calls.append(len(spans))
-            return [Line(span["start"] / RATE, span["end"] / RATE, "Said.") for span in spans]
+            if len(calls) in self.fails_at:
+                raise KeyboardInterrupt
+            for span in spans:
+                time.sleep(0.05 * (span["start"] == RATE))  # the first block ends last
+                yield Line(span["start"] / RATE, span["end"] / RATE, "Said.")
 
     monkeypatch.setattr(module, "_BLOCK_SECONDS", 10)
     monkeypatch.setattr(module, "find_speech", find_speech)
-    monkeypatch.setattr(module, "open_whisper", lambda name, device: Scripted())
+    monkeypatch.setattr(module, "Whisper", Scripted)
+    monkeypatch.setattr(module, "core_count", lambda: 2)
     sound = np.zeros(25 * RATE, np.float32)
     for start, end in ((1, 3), (8, 12), (20, 21)):
         sound[start * RATE : end * RATE] = 0.5
@@ -48,14 +64,17 @@ def test_speech_that_a_block_cuts_is_heard_whole_in_the_next(heard):
     assert [(line.start, line.end) for line in lines] == [(1, 3), (8, 12), (20, 21)]
 
 
-def test_a_stopped_transcript_resumes_and_a_finished_one_leaves_nothing(heard):
+def test_a_stopped_transcript_resumes_and_a_finished_one_leaves_nothing(heard, monkeypatch):
     file, calls = heard
-    next(Transcriber().lines(file))
-    assert len(calls) == 2
+    monkeypatch.setattr(module, "core_count", lambda: 1)
+    monkeypatch.setattr(module.Whisper, "fails_at", (3,))
+    with pytest.raises(KeyboardInterrupt):
+        next(Transcriber().lines(file))
+    next(Transcriber().lines(file))  # heard to its end, but stopped while its lines were judged
     resumed = list(Transcriber().lines(file))
-    assert len(calls) == 3
+    assert len(calls) == 4
     assert list(Transcriber().lines(file)) == resumed
-    assert len(calls) == 6
+    assert len(calls) == 7
 
 
 def test_pieces_of_a_sentence_are_joined():
@@ -82,3 +101,12 @@ def test_real_speech_is_heard_at_its_time(shared_data, tmp_path):
     (line,) = transcriber.lines(write_sound(tmp_path / "a.wav", np.pad(speech, 37 * RATE)))
     assert "best gift" in line.text
     assert (line.start, line.end) == pytest.approx((37, 37 + len(speech) / RATE), abs=1.2)
+
+
+@pytest.mark.real
+def test_a_whisper_with_older_files_is_heard_alike(shared_data, tmp_path):
+    source, clip = fetch("openai/whisper-tiny"), shared_data / "house/utterance/4_S01E04_001.mp4"
+    older = shutil.ignore_patterns("*.safetensors", "tokenizer.json")
+    folder = shutil.copytree(source, tmp_path / "older", ignore=older)
+    torch.save(load_file(source / "model.safetensors"), folder / "pytorch_model.bin")
+    assert Transcriber(str(folder)).text(clip) == Transcriber("openai/whisper-tiny").text(clip)

@@ -28,7 +28,7 @@ class ScriptedDetector:
     """Calls "great" sarcastic, fails on "broken", and keeps what it was given."""
 
     modalities = ("text", "audio", "context")
-    threshold, fingerprint = 0.5, "scripted"
+    threshold = 0.5
 
     def try_many(self, samples):
         self.samples = list(samples)
@@ -246,6 +246,7 @@ def test_the_english_dialogue_tracks_are_taken_and_named(run, detector):
 
 def test_a_stopped_scan_judges_only_the_lines_that_were_left(run, detector, monkeypatch):
     monkeypatch.setattr("deadpan.scan.verdicts._LINES_AT_ONCE", 1)
+    detector.fingerprint = "scripted"
     command = (write_sound("a.wav", SOUND), "--subtitles", "a.srt", "--json")
     unbroken, asked, judge = run(*command), [], detector.try_many
 

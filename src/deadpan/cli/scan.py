@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -52,6 +53,7 @@ def command(
 ) -> None:
     """Find the sarcastic lines in a recording."""
     from deadpan.detector.auto import load_predictor
+    from deadpan.detector.storage import LANGUAGE_MODEL, locate
     from deadpan.media.tracks import using_sound_track
     from deadpan.scan.lines import recording_lines
     from deadpan.scan.output import check_format, write_scan
@@ -64,8 +66,11 @@ def command(
         lines = recording_lines(
             recording, subtitles, transcriber, device, by_cue=by_cue, subtitle_track=subtitle_track
         )
+        if not model.startswith(LANGUAGE_MODEL):
+            locate(model)  # a wrong name is refused now, and not after the transcription
+        first = list(islice(lines, 1))  # Whisper is then done, and its memory free
         detector = load_predictor(model, device=device, threshold=threshold, base_rate=base_rate)
-        verdicts = scan(recording, lines, detector)
+        verdicts = scan(recording, chain(first, lines), detector)
 
     if output is not None:
         write_scan(

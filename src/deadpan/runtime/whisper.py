@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -41,7 +42,8 @@ def find_speech(sound: np.ndarray) -> Spans:
 
 
 class Whisper:
-    def __init__(self, name: str, device: str | None) -> None:
+    def __init__(self, name: str, device: str | None, workers: int = 1) -> None:
+        """`workers` threads may call it at once, and share the cores."""
         require("faster_whisper")
         import ctranslate2
         from faster_whisper import WhisperModel
@@ -57,10 +59,11 @@ class Whisper:
             device="cuda" if on_gpu else "cpu",
             device_index=int(index or 0) if on_gpu else 0,
             compute_type="auto",
-            cpu_threads=core_count(),
+            cpu_threads=max(1, core_count() // workers),
+            num_workers=workers,
         )
 
-    def hear(self, sound: np.ndarray, spans: Spans, timed: bool = True) -> list[Line]:
+    def hear(self, sound: np.ndarray, spans: Spans, timed: bool = True) -> Iterator[Line]:
         """What is said in the `spans` of a sound. The pauses between them are never heard."""
         from faster_whisper.vad import SpeechTimestampsMap
 
@@ -74,14 +77,13 @@ class Whisper:
             without_timestamps=not timed,
         )
         clock, length = SpeechTimestampsMap(spans, RATE), len(speech) / RATE
-        lines: list[Line] = []
+        last = None
         for segment in segments:
             text = without_loops(segment.text.strip())
             loops = segment.compression_ratio > _LOOPING_COMPRESSION
-            if any(map(str.isalnum, text)) and not (loops and lines and lines[-1].text == text):
+            if any(map(str.isalnum, text)) and not (loops and text == last):
                 start, end = min(segment.start, length), min(segment.end, length)
-                lines.append(Line(*_in_recording(clock, start, end), text))
-        return lines
+                yield Line(*_in_recording(clock, start, end), last := text)
 
     def _language(self, speech: np.ndarray) -> str:
         if not self._model.model.is_multilingual:

@@ -4,8 +4,10 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,13 +20,13 @@ from deadpan.encoders import pretrained
 from deadpan.encoders.audio.speech import DEFAULT_WHISPER
 from deadpan.encoders.base import digest
 from deadpan.encoders.frozen import read_settings
-from deadpan.errors import DeadpanError, InputError
+from deadpan.errors import DeadpanError, InputError, require
 from deadpan.files import atomic_folder, cache_folder
 from deadpan.progress import note
 
 FORMAT_VERSION = 1
 _MODEL, _WEIGHTS = "model.bin", "model*.safetensors"
-_COPIED = ("tokenizer.json", "preprocessor_config.json")
+_TOKENIZER, _FRAMING = "tokenizer.json", "preprocessor_config.json"
 
 
 def converted(name: str) -> Path:
@@ -34,26 +36,40 @@ def converted(name: str) -> Path:
     config = EncoderConfig(kind="speech", name=name)
     if read_settings(config).get("model_type") != "whisper":
         raise InputError(f"{name} is not a Whisper model; try {DEFAULT_WHISPER}")
-    source = pretrained.folder_of(config, _COPIED[:1])
-    weights = sorted(source.glob(_WEIGHTS))
-    if not weights or not all((source / file).is_file() for file in _COPIED):
-        raise InputError(f"{name} needs safetensors weights, {' and '.join(_COPIED)}")
+    source = pretrained.folder_of(config, pretrained.TOKENIZER_FILES)
+    weights = sorted(source.glob(_WEIGHTS)) or sorted(source.glob("pytorch_model*.bin"))
     identity = [(str(file.resolve()), file.stat().st_mtime_ns) for file in weights]
     folder = cache_folder() / "whisper" / f"v{FORMAT_VERSION}" / digest(identity)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
             note(f"Converting {name} (once)")
-            with atomic_folder(folder, _MODEL) as draft:
+            with atomic_folder(folder, _MODEL) as draft, _in_plain_files(config, source) as plain:
                 # Apart, so that the memory that it takes is given back.
-                command = [sys.executable, "-P", "-m", __name__, str(source), str(draft)]
+                command = [sys.executable, "-P", "-m", __name__, str(plain), str(draft)]
                 done = subprocess.run(command, capture_output=True, text=True, errors="replace")
                 if done.returncode:
                     cause = (done.stderr.strip() or "it was killed").splitlines()[-1]
                     raise DeadpanError(f"{name} could not be converted ({cause}); check its files")
-                for file in _COPIED:
-                    shutil.copyfile(source / file, draft / file)
+                shutil.copyfile(plain / _TOKENIZER, draft / _TOKENIZER)
+                if (source / _FRAMING).is_file():
+                    shutil.copyfile(source / _FRAMING, draft / _FRAMING)
     return folder
+
+
+@contextmanager
+def _in_plain_files(config: EncoderConfig, source: Path) -> Iterator[Path]:
+    """Files that numpy and tokenizers can read. transformers saves any others anew."""
+    settings = read_settings(config)
+    in_bfloat = "bfloat16" in (settings.get("dtype"), settings.get("torch_dtype"))
+    if pretrained.holds(source, [_WEIGHTS]) and (source / _TOKENIZER).is_file() and not in_bfloat:
+        yield source
+        return
+    require("torch", "transformers")
+    with TemporaryDirectory() as scratch:
+        pretrained.load("AutoTokenizer", source).save_pretrained(scratch)
+        pretrained.load_model(config, "WhisperForConditionalGeneration").save_pretrained(scratch)
+        yield Path(scratch)
 
 
 def _describe(source: Path) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+from uuid import uuid4
 
 from deadpan.data.fingerprint import fingerprint
 from deadpan.errors import InputError, warn
@@ -57,7 +58,9 @@ def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> lis
         SoundBuffer(stream_audio(recording, _RATE), _RATE) if hears and info.has_audio else None
     )
     context_turns = CONTEXT_TURNS if "context" in detector.modalities else 0
-    journal = Journal(["verdicts", str(recording), detector.fingerprint], "scanning")
+    # A user's own predictor may have no fingerprint, and is then never taken for another.
+    judged_by = getattr(detector, "fingerprint", None) or uuid4().hex
+    journal = Journal(["verdicts", str(recording), judged_by], "scanning")
     verdicts: list[Verdict] = []
     with progress("Scanning (seconds)", max(round(info.duration), 1)) as advance:
         pairs, reached = _samples(lines, buffer, context_turns), 0.0
