@@ -53,11 +53,10 @@ class OnnxEngine:
     ) -> None:
         """With `scales_by_batch`, as in int8 of format 1, a heavy encoder takes one sample at a
         time, or a verdict would depend on its neighbours."""
-        self.runtime = OnnxRuntime(folder, device)
+        self.runtime = OnnxRuntime(folder, device, scales_by_batch)
         self.preparers = restore_preparers(config, state, self.runtime, self.runtime.folder)
         self.frozen: dict[str, Frozen] = {}
         self._batch_size = batch_size or (BATCH_SIZE if self.runtime.on_cpu else 4 * BATCH_SIZE)
-        self._scales_by_batch = scales_by_batch
         self._model = self.runtime.session(MODEL_GRAPH)
         self._inputs = [given.name for given in self._model.get_inputs()]
         self._encoders = {
@@ -113,7 +112,7 @@ class OnnxEngine:
     def _encode(self, stream: str, rows: list[Arrays]) -> list[Arrays]:
         if stream not in self._encoders or not rows:
             return rows
-        alone = self._scales_by_batch and self.preparers[stream].config.kind in HEAVY_KINDS
+        alone = self.runtime.scales_by_batch and self.preparers[stream].config.kind in HEAVY_KINDS
         encoded = []
         for batch in [[row] for row in rows] if alone else [rows]:
             vectors, masks = self._encoders[stream].run(None, pad(batch))

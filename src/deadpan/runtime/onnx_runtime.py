@@ -26,12 +26,14 @@ R = TypeVar("R")
 
 # On a CPU the fused kernel takes five times as long as the sum and the norm apart.
 _SLOWER_FUSIONS = ["SkipLayerNormFusion"]
+_ROWS_AT_ONCE = 4
 
 
 class OnnxRuntime:
     """On a CPU, each core runs whole batches on its own, which beats splitting one product."""
 
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, folder: Path, device: str | None, scales_by_batch: bool = False) -> None:
+        self.scales_by_batch = scales_by_batch
         self.folder, self._device = folder.resolve(), device
         self._providers = choose_providers(device)
         self.on_cpu = len(self._providers) == 1
@@ -71,9 +73,10 @@ class OnnxRuntime:
         return Borrowing(session, weights) if (weights := borrowed_by(file)) else session
 
     def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
-        """One at a time: a picture alone is a large enough product."""
-        session = self.session(blueprint.name)
-        batches = [[index] for index in range(len(rows))]
+        """The rows are of one shape. A few at once are a large enough product."""
+        session, indices = self.session(blueprint.name), list(range(len(rows)))
+        size = 1 if self.scales_by_batch else min(_ROWS_AT_ONCE, -(-len(rows) // core_count()) or 1)
+        batches = [indices[start : start + size] for start in indices[::size]]
         return self.share(lambda batch: list(session.run(None, pad(batch))[0]), rows, batches)
 
     def share(
