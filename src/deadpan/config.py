@@ -127,6 +127,8 @@ class Config(Settings):
     passages: PassageConfig | None = added(None)  # None cuts a long text at the encoder's window
     # Read the words in a picture. Beside a caption, this is their share of the verdict's odds.
     picture_text: float | None = added(None, gt=0, lt=1)
+    # For a model of the pixels: put the words in the picture after the text.
+    join_picture_text: bool = added(False)
     start_from: str | None = added(None)  # a detector whose whole network this one begins as
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -167,8 +169,9 @@ class Config(Settings):
         """What fills in a sample before it is encoded, in order, each with its network."""
         whisper = EncoderConfig(kind="speech", name=self.transcriber) if self.transcriber else None
         verdict = next((e for e in self.streams.values() if e.kind == "verdict"), None)
-        ocr = EncoderConfig(kind="ocr") if self.picture_text else None
-        listed = {"tags": self.tagger, "picture_text": ocr}
+        ocr, joins = EncoderConfig(kind="ocr"), self.join_picture_text and "image" in self.inputs
+        listed = {"tags": self.tagger, "picture_text": ocr if self.picture_text else None}
+        listed |= {"joined_text": ocr if joins else None}
         listed |= {"transcript": whisper, "verdict": verdict, "face": self.streams.get("face")}
         return {name: settings for name, settings in listed.items() if settings}
 

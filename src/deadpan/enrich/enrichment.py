@@ -15,6 +15,7 @@ from deadpan.sample import Sample
 ENRICHERS = {
     "tags": "deadpan.enrich.tags:Tags",
     "picture_text": "deadpan.enrich.picture_text:PictureText",
+    "joined_text": "deadpan.enrich.picture_text:JoinedText",
     "transcript": "deadpan.enrich.transcript:Transcript",
     "verdict": "deadpan.enrich.verdict:Verdict",
     "face": "deadpan.enrich.face:SpeakersFace",

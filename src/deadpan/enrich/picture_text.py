@@ -10,7 +10,7 @@ import numpy as np
 from deadpan.encoders.base import Arrays, digest
 from deadpan.enrich.base import Enricher, on_each_picture
 from deadpan.enrich.layout import prose_of
-from deadpan.errors import InputError, how_to_install
+from deadpan.errors import InputError, how_to_install, require
 from deadpan.media.source import content_hash
 from deadpan.sample import Sample
 
@@ -41,7 +41,7 @@ class PictureText(Enricher):
         return on_each_picture(read, samples)
 
     def apply(self, sample: Sample, arrays: Arrays) -> Sample:
-        words = arrays["text"][:-1].tobytes().decode()
+        words = _words(arrays)
         return sample.enriched(self.name, words or None, picture_text=words)
 
     def doubts(self, sample: Sample) -> list[str]:
@@ -59,3 +59,23 @@ class PictureText(Enricher):
     @cached_property
     def _installed(self) -> bool:
         return find_spec("rapidocr") is not None
+
+
+class JoinedText(PictureText):
+    """Puts them after the text, for a model that learns from the two as one."""
+
+    in_training = True
+
+    def identify(self, sample: Sample) -> str | None:
+        if sample.image is None or not self.host.ocr or "text" in sample.masked:
+            return None
+        require("rapidocr")
+        return content_hash(sample.image)
+
+    def apply(self, sample: Sample, arrays: Arrays) -> Sample:
+        text = " ".join(filter(None, [sample.text, _words(arrays)])) or None
+        return sample.enriched(self.name, text, text=text)
+
+
+def _words(arrays: Arrays) -> str:
+    return arrays["text"][:-1].tobytes().decode()

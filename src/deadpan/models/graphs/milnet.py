@@ -40,10 +40,11 @@ class MILNet(Model):
         dropout: float = Field(0.1, ge=0, lt=1)
 
     defaults: ClassVar[dict[str, Any]] = {
+        "join_picture_text": True,
         "encoders": {
             "text": BY_WORD | {"name": "FacebookAI/roberta-base"},
             "image": {"pooling": "patches"},
-        }
+        },
     }
 
     @classmethod
