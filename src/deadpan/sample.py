@@ -159,7 +159,7 @@ class Prediction:
         transcript: What was heard, when no text was given.
         warnings: Reasons to doubt the verdict.
         passage: The part of a long text that decided.
-        picture_text: The words that were read in the picture.
+        picture_text: The words in the picture that were judged, read or given.
         log_odds: Those of `probability`; they still differ where it rounds to 0 or 1.
     """
 

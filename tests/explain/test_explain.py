@@ -93,6 +93,8 @@ def test_the_region_that_counts_is_found(detector):
     assert len(regions) == 16
     assert (found.left, found.top, found.right, found.bottom) == (0.75, 0, 1, 0.25)
     assert found.weight == approx(4 / 16)
+    unread = Sample("day", red_corner(), picture_text="words that this detector does not read")
+    assert detector.explain(unread).regions == regions
 
 
 @pytest.mark.parametrize(

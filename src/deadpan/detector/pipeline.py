@@ -180,6 +180,7 @@ class Pipeline:
             warnings.append("the text is only a link, a handle or a placeholder")
         if self.config.language == "en" and plainly_not_english(sample.text or words or ""):
             warnings.append("the text does not look like English, which this detector is for")
+        reported = {name: value for name, value in sample.derived.items() if name in _REPORTED}
         probability = float(sigmoid(np.array(log_odds)))
         return Prediction(
             sarcastic=probability >= threshold,
@@ -189,7 +190,7 @@ class Pipeline:
             warnings=tuple(warnings),
             passage=job.passage,
             log_odds=log_odds,
-            **{name: value for name, value in sample.derived.items() if name in _REPORTED},
+            **reported | {"picture_text": words or None},
         )
 
 

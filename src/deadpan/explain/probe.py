@@ -22,7 +22,7 @@ class Probe:
         # What was heard and seen is held as given, so that no variant derives it again.
         if prediction.transcript is not None:
             sample = sample.replace(text=prediction.transcript)
-        words = prediction.picture_text or sample.picture_text
+        words = prediction.picture_text
         # The parts through which the model sees the picture.
         self._picture = ["tags"] * bool(prediction.tags) + ["picture_text"] * bool(words)
         if self._picture and "image" in prediction.modalities:
