@@ -13,8 +13,11 @@ from tests.support.labelling import corpus_command, read_csv, site_process, stat
 expect.set_options(timeout=60_000)
 
 PLAY_AND_SEEK = """async (video) => {
-  const event = (name) => new Promise((done) => video.addEventListener(name, done, {once: true}));
-  await video.play();
+  const late = new Promise((_, fail) => setTimeout(fail, 60000, new Error("it does not play")));
+  late.catch(() => {});
+  const event = (name) =>
+    Promise.race([late, new Promise((done) => video.addEventListener(name, done, {once: true}))]);
+  await Promise.race([late, video.play()]);
   while (video.currentTime < 0.2) await event("timeupdate");
   video.pause();
   video.currentTime = video.duration * 0.75;
