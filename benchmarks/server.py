@@ -92,10 +92,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="post")
     parser.add_argument("--texts", type=int, default=3000)
+    parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     texts = distinct_texts(arguments.data, arguments.texts)
-    for job in (throughput, overload):
-        print(json.dumps({job.__name__: job(arguments.model, texts)}), flush=True)
+    turns = [throughput(arguments.model, texts) for _ in range(arguments.turns)]
+    turns.sort(key=lambda turn: turn["share_of_bulk"])
+    shares = [turn["share_of_bulk"] for turn in turns]
+    print(json.dumps({"median_turn": turns[len(turns) // 2], "shares": shares}), flush=True)
+    print(json.dumps({"overload": overload(arguments.model, texts)}))
 
 
 if __name__ == "__main__":
