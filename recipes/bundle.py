@@ -3,7 +3,7 @@
 import argparse
 import random
 import shutil
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,49 +17,53 @@ from deadpan.detector import seen
 from deadpan.detector.calibration import Calibration, fit_calibration
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
+from deadpan.files import atomic_folder
 from deadpan.runtime import probe
 from deadpan.runtime.torch_engine import WEIGHTS, read_weights
 from deadpan.training.tagging import fit_tagger
 from recipes import corpora, mixes, scoreboard, stage
 
-# For each detector: the stages whose weights are averaged, each with its share, the last of which
-# gives the config; and the share of sarcasm that its probabilities assume.
-SHIPPED = {
-    "post": ({"small-fine": 0.5, "small-mixed": 0.5}, 0.3),
-    "post-large": ({"large-fine": 1.0}, 0.3),
-}
+# For each detector: its last stage, and the share of sarcasm that its probabilities assume.
+SHIPPED = {"post": ("small-taught", 0.29), "post-large": ("large-fine", 0.3)}
+# Stages that are the mean of the weights of others, the last of which gives the config.
+MEANS = {"small-mean": ("small-fine", "small-mixed")}
+_INT8 = "-int8"  # after a stage's name, its export: a teacher answers twice as fast so
 _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"
 )
 _PICTURES_SHARE = 0.25
-_SMALL = 4096  # weights; larger tensors are stored in half precision
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
 
 
 def trained(name: str, data: Path) -> Path:
-    """The folder of a stage, which is run first if need be, after the one that it starts from."""
+    """The folder of a stage, which is run first if need be, after those that it needs."""
     folder = Path("build", name)
-    if not folder.exists():
-        if earlier := read_config_file(stage.STAGES / f"{name}.yaml").get("start_from"):
+    if folder.exists():
+        return folder
+    if name in MEANS:
+        average([trained(part, data) for part in MEANS[name]], folder)
+    elif name.endswith(_INT8):
+        texts = [row for row in typical_input(data) if not row.image]
+        export(Detector.load(trained(name.removesuffix(_INT8), data)), folder, "int8", texts)
+    else:
+        settings = read_config_file(stage.STAGES / f"{name}.yaml")
+        for earlier in filter(
+            None, [settings.get("start_from"), *settings["train"].get("teachers", ())]
+        ):
             trained(Path(earlier).name, data)
         stage.build(name, data, folder, {})
     return folder
 
 
-def averaged(shares: Mapping[str, float], data: Path, output: Path) -> Path:
+def average(folders: Sequence[Path], output: Path) -> None:
     """Stages that began from one network stay close enough for their mean to be one too."""
-    folders = [trained(name, data) for name in shares]
-    shutil.copytree(folders[-1], output, dirs_exist_ok=True)
-    for stale in (probe.FILE, seen.FILE):
-        (output / stale).unlink(missing_ok=True)
-    stages = list(zip(map(read_weights, folders), shares.values(), strict=True))
-    mean = {name: sum(share * weights[name] for weights, share in stages) for name in stages[0][0]}
-    halved = {
-        name: value.half() if value.numel() > _SMALL else value for name, value in mean.items()
-    }
-    safetensors.torch.save_file(halved, output / WEIGHTS)
-    return output
+    stages = list(map(read_weights, folders))
+    mean = {name: sum(weights[name] for weights in stages) / len(stages) for name in stages[0]}
+    with atomic_folder(output, WEIGHTS) as draft:
+        stale = shutil.ignore_patterns(probe.FILE, seen.FILE)
+        shutil.copytree(folders[-1], draft, ignore=stale, dirs_exist_ok=True)
+        safetensors.torch.save_file(mean, draft / WEIGHTS)
 
 
 def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
@@ -77,8 +81,9 @@ def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
 
 def finished(name: str, data: Path) -> Detector:
     """With its calibration and a tagger, in torch."""
-    shares, base_rate = SHIPPED[name]
-    detector = Detector.load(averaged(shares, data, Path("build", f"{name}-averaged")))
+    last, base_rate = SHIPPED[name]
+    detector = Detector.load(trained(last, data))
+    detector.seen = {}  # the rows of the last stage alone would mislead `evaluate`
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
     parts = {"tagger": tagger.config, "picture_text": _PICTURES_SHARE, "start_from": None}

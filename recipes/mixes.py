@@ -18,14 +18,20 @@ _VALID_ROWS = 50
 _VALIDATED_ON = ("figlang-reddit", "sarc", "csc", "epic", "isarcasm", "mmsd2")
 # The shares of rows that lose their context, lose their case, and borrow a picture's tags.
 _WITHOUT_CONTEXT, _LOWERED, _WITH_TAGS = 0.25, 0.05, 0.1
-_AFTER_PLAIN_WORDS = 0.04
 _TRAILING_HASHTAGS = re.compile(r"(?:\s*#\w+)+\s*$")
 
 
-def mix(data: Path, rows: Mapping[str, int], seed: int, passages: PassageConfig | None) -> Dataset:
+def mix(
+    data: Path,
+    rows: Mapping[str, int],
+    seed: int,
+    passages: PassageConfig | None,
+    after_plain_words: float = 0,
+) -> Dataset:
     """`rows` says how many to draw from each source. More than it has repeats it.
 
     With `passages`, a long text gives one row for each, as the detector will meet them.
+    `after_plain_words` is the share of rows that get a sentence of office mail in front.
     """
     draw = random.Random(seed)
     ordinary = [post.tags for post in corpora.read(data, "mmsd2", "train") if not post.label]
@@ -36,10 +42,10 @@ def mix(data: Path, rows: Mapping[str, int], seed: int, passages: PassageConfig 
             source = [s.replace(text=p) for s in source for p in split_text(s.text, passages, bool)]
         whole, rest = divmod(count, len(source))
         train += [_vary(s, ordinary, draw) for s in whole * source + draw.sample(source, rest)]
-    if passages:
+    if after_plain_words:
         mail = corpora.read(data, "plain-email", "train")
         plain = [s for each in mail for s in corpora.SENTENCE_END.split(each.text) if len(s) < 120]
-        train = [_after_plain_words(sample, plain, draw) for sample in train]
+        train = [_after_plain_words(s, plain, after_plain_words, draw) for s in train]
     valid = [
         sample
         for name in _VALIDATED_ON
@@ -63,9 +69,11 @@ def _held_out(data: Path) -> set[str]:
     return {normalise(sample.text or "") for part in parts for sample in part} | {""}
 
 
-def _after_plain_words(sample: Sample, plain: list[str], draw: random.Random) -> Sample:
+def _after_plain_words(
+    sample: Sample, plain: list[str], share: float, draw: random.Random
+) -> Sample:
     """A passage is sarcastic if one of its sentences is."""
-    if sample.context or draw.random() >= _AFTER_PLAIN_WORDS:
+    if sample.context or draw.random() >= share:
         return sample
     return sample.replace(text=f"{draw.choice(plain)} {sample.text}")
 

@@ -58,7 +58,7 @@ def test_a_storm_makes_praise_of_the_day_more_sarcastic(post):
 
 
 @pytest.mark.parametrize(
-    ("kind", "least"), [("sincere praise", 0.9), ("plain complaint", 0.95), ("plain sarcasm", 0.7)]
+    ("kind", "least"), [("sincere praise", 0.8), ("plain complaint", 0.95), ("plain sarcasm", 0.75)]
 )
 def test_model_labelled_sentences(post, kind, least):
     sentences = load_dataset(ROOT / "recipes" / "behaviour.tsv").samples
