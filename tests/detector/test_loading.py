@@ -46,6 +46,16 @@ def test_a_download_without_its_tokenizer_is_completed_or_refused(released, monk
     assert Detector.load(folder).predict("love the rain").probability == expected
 
 
+def test_a_download_takes_the_commit_of_its_config(released, monkeypatch):
+    encoder, _ = released
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: encoder / "config.json")
+    held = {encoder.name: encoder}
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, revision, **__: held[revision]
+    )
+    assert pretrained.fetch("tiny/uncached") == encoder
+
+
 @pytest.mark.parametrize("fault", ["tokenizer", "weights"])
 def test_another_tokenizer_or_encoder_is_caught(released, tmp_path, fault):
     encoder, folder = released
@@ -83,6 +93,7 @@ def test_a_gated_model_says_to_log_in(monkeypatch):
         raise GatedRepoError("gated", response=reply)
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     for load in (pretrained.fetch, Detector.load):
         with pytest.raises(DeadpanError, match="hf auth login"):
             load("someone/gated")

@@ -105,7 +105,7 @@ def test_local_files_only_also_holds_for_an_encoder_that_is_needed_later(tmp_pat
     hub = shutil.copytree(RELEASED / "hub", tmp_path / "hub")
     shutil.rmtree(hub / "models--tiny--image")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub))
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: pytest.fail("asked"))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("asked"))
     detector = Detector.load(RELEASED / "torch", local_files_only=True)
     assert len(probabilities(detector)) == 3
     with pytest.raises(DeadpanError, match="tiny/image is not cached"):

@@ -181,6 +181,7 @@ class Pipeline:
         if self.config.language == "en" and plainly_not_english(sample.text or words or ""):
             warnings.append("the text does not look like English, which this detector is for")
         reported = {name: value for name, value in sample.derived.items() if name in _REPORTED}
+        reported["picture_text"] = words or None
         probability = float(sigmoid(np.array(log_odds)))
         return Prediction(
             sarcastic=probability >= threshold,
@@ -190,7 +191,7 @@ class Pipeline:
             warnings=tuple(warnings),
             passage=job.passage,
             log_odds=log_odds,
-            **reported | {"picture_text": words or None},
+            **reported,
         )
 
 

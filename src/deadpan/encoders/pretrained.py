@@ -39,7 +39,7 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
     """
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
     try:
         config = try_to_load_from_cache(name, "config.json", revision=revision)
@@ -52,9 +52,11 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
         raise DeadpanError(f"the model {name} is not cached; load once without `local_files_only`")
     note(f"Downloading {name} (once)")
     try:
+        # The commit is that of its config, as in transformers: a mirror may list a newer one.
+        commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
         for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
             patterns = {"allow_patterns": _SMALL_FILES + weights, "ignore_patterns": ["*/*"]}
-            folder = Path(snapshot_download(name, revision=revision, **patterns))  # type: ignore[call-overload]
+            folder = Path(snapshot_download(name, revision=commit, **patterns))  # type: ignore[call-overload]
             if _is_complete(folder):
                 return folder
     except Exception as error:
