@@ -87,6 +87,17 @@ def test_loading_changes_no_global_state(released, monkeypatch):
     assert state() == before and before[-1] is None
 
 
+def test_another_encoder_under_the_tagger_is_caught_at_load(released, tmp_path):
+    encoder = next(released[1].parent.glob("hub/*image/snapshots/*"))
+    saved = Detector.load(released[1]).save(tmp_path / "saved")
+    model = pretrained.load("AutoModel", encoder)
+    type(model)(model.config).save_pretrained(encoder)
+    with pytest.raises(DeadpanError, match="tagger encoder tiny/image does not give what it gave"):
+        Detector.load(saved)
+    shutil.rmtree(encoder)  # text alone needs no encoder of pictures
+    assert Detector.load(saved).predict("love the rain").modalities == ("text",)
+
+
 def test_a_gated_model_says_to_log_in(monkeypatch):
     def refuse(*_, **__):
         reply = httpx.Response(401, request=httpx.Request("GET", "http://127.0.0.1/"))

@@ -46,7 +46,7 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
     except ValueError:
         raise InputError(f"{name} is neither a folder nor a hub id; check the name") from None
     cached = Path(config).parent if isinstance(config, str) else None
-    if cached and _is_complete(cached) and (not needed or holds(cached, needed)):
+    if cached and weight_files(cached) and (not needed or holds(cached, needed)):
         return cached
     if _OFFLINE.get():
         raise DeadpanError(f"the model {name} is not cached; load once without `local_files_only`")
@@ -57,7 +57,7 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
         for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
             patterns = {"allow_patterns": _SMALL_FILES + weights, "ignore_patterns": ["*/*"]}
             folder = Path(snapshot_download(name, revision=commit, **patterns))  # type: ignore[call-overload]
-            if _is_complete(folder):
+            if weight_files(folder):
                 return folder
     except Exception as error:
         raise DeadpanError(
@@ -84,8 +84,8 @@ def holds(folder: Path, patterns: Collection[str]) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def _is_complete(folder: Path) -> bool:
-    return holds(folder, _SAFETENSORS + _TORCH_WEIGHTS)
+def weight_files(folder: Path) -> list[Path]:
+    return [file for pattern in _SAFETENSORS + _TORCH_WEIGHTS for file in folder.glob(pattern)]
 
 
 def pin(config: EncoderConfig) -> EncoderConfig:

@@ -38,6 +38,7 @@ class Network(nn.Module):
         self, config: Config, preparers: Mapping[str, Preparer], architecture: type[Model]
     ) -> None:
         super().__init__()
+        self.config = config
         built = {stream: preparer.build_encoder() for stream, preparer in preparers.items()}
         self.encoders: dict[str, Encoder] = {s: encoder for s, encoder in built.items() if encoder}
         self.encoder_modules = nn.ModuleDict(self.encoders)

@@ -1,15 +1,20 @@
 """What a detector's encoders make of one fixed sample, stored with it and checked when it loads.
 
 Their tokenizers and pretrained weights live outside its folder, and may be broken or replaced.
+An encoder that is loaded only on use, as the tagger's is, is known by a checksum of its weights.
 """
 
 import json
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from deadpan.config import EncoderConfig
+from deadpan.encoders import pretrained
 from deadpan.encoders.base import Preparer
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import check_version
@@ -26,12 +31,13 @@ _SAMPLE = Sample(
     context=("How is the day so far?",),
 )
 _VALUES = 32
+_BLOCKS, _BLOCK_BYTES = 256, 256  # a checksum reads so little, from all over a file
 _TOLERANCE = 0.02  # of the vector's length; devices and library versions differ by far less
 
 
 def write_probe(folder: Path, preparers: Mapping[str, Preparer], network: Network) -> None:
     vectors = {stream: vector.tolist() for stream, vector in _vectors(preparers, network).items()}
-    stored = {"format_version": FORMAT_VERSION, "streams": vectors}
+    stored = {"format_version": FORMAT_VERSION, "streams": vectors, "files": _checksums(network)}
     (folder / FILE).write_text(json.dumps(stored) + "\n", encoding="utf-8")
 
 
@@ -42,17 +48,54 @@ def check_probe(folder: Path, preparers: Mapping[str, Preparer], network: Networ
     try:
         written = json.loads((folder / FILE).read_bytes())
         version, stored = int(written["format_version"]), dict(written["streams"])
+        files = {name: dict(sums) for name, sums in dict(written.get("files", {})).items()}
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / FILE} is damaged; copy the detector again") from None
     check_version(folder / FILE, version, FORMAT_VERSION)
     for stream, found in _vectors(preparers, network).items():
         expected = np.array(stored.get(stream, found))
         if not np.linalg.norm(found - expected) <= _TOLERANCE * np.linalg.norm(expected) + 1e-4:
-            raise DeadpanError(
-                f"the {stream} encoder {preparers[stream].config.name or 'in it'} does not give "
-                f"what it gave when {folder} was saved; restore its files, or delete them from "
-                "the Hugging Face cache so that they download again"
-            )
+            raise _changed(stream, preparers[stream].config, folder)
+    for name, sums in _checksums(network).items():
+        if any(files.get(name, {}).get(file, now) != now for file, now in sums.items()):
+            raise _changed(name, _loaded_on_use(network)[name], folder)
+
+
+def _changed(name: str, encoder: EncoderConfig, folder: Path) -> DeadpanError:
+    return DeadpanError(
+        f"the {name} encoder {encoder.name or 'in it'} does not give what it gave when {folder} "
+        "was saved; restore its files, or delete them from the Hugging Face cache so that they "
+        "download again"
+    )
+
+
+def _loaded_on_use(network: Network) -> dict[str, EncoderConfig]:
+    """An inner detector is not among them: it has its own probe."""
+    named = network.config.streams | {"tagger": network.config.tagger}
+    return {
+        name: encoder
+        for name, encoder in named.items()
+        if encoder and encoder.name and encoder.kind != "verdict" and name not in network.encoders
+    }
+
+
+def _checksums(network: Network) -> dict[str, dict[str, int]]:
+    """Of the weights that are on this machine. Nothing is downloaded for it."""
+    found = {}
+    for name, encoder in _loaded_on_use(network).items():
+        with pretrained.offline(), suppress(DeadpanError):
+            files = pretrained.weight_files(pretrained.folder_of(encoder))
+            found[name] = {file.name: _checksum(file) for file in files}
+    return found
+
+
+def _checksum(path: Path) -> int:
+    checksum, size = 0, path.stat().st_size
+    with path.open("rb") as file:
+        for block in range(_BLOCKS):
+            file.seek(size * block // _BLOCKS)
+            checksum = zlib.crc32(file.read(_BLOCK_BYTES), checksum)
+    return checksum
 
 
 @torch.inference_mode()
