@@ -115,6 +115,13 @@ def test_learns_from_text_and_tags_and_loads(name, tiny_text, tmp_path):
     assert roc_auc_score([sample.label for sample in samples], after) > 0.8
 
 
+@pytest.mark.parametrize("picture", ["tags", "image"])
+def test_words_and_things_must_share_a_lexicon(picture, tiny_text):
+    config = build_config("cmgcn", None, {"encoders.lexicon.name": tiny_text}, ["text", picture])
+    with pytest.raises(InputError, match=r"set encoders\.lexicon\.name"):
+        fit(config, tiny.posts(8, pictures=True))
+
+
 @pytest.mark.real
 @pytest.mark.parametrize(
     ("name", "knowledge"), [*((name, []) for name in ON_TAGS), ("hke", ["caption"])]

@@ -7,6 +7,7 @@ from typing import Any
 from deadpan.config import (
     DEFAULTS,
     PRESETS,
+    SMALL_TEXT,
     Config,
     merge,
     modality_of,
@@ -128,4 +129,11 @@ def _with_streams(config: Config, modalities: Sequence[str]) -> Config:
                 f"{stream} needs a vector for each word; set encoders.text.pooling=word_means"
             )
         config = config.changed({f"encoders.{stream}.normaliser": text.normaliser})
+    if "lexicon" in streams:
+        # Its words are compared with the names of things, which regions read with the default.
+        things = config.encoders["tag_lexicon"].name if "tag_lexicon" in streams else SMALL_TEXT
+        if config.encoders["lexicon"].name != things:
+            raise InputError(
+                f"the picture is named in the lexicon {things}; set encoders.lexicon.name to it"
+            )
     return config

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,7 @@ class Describer(Preparer):
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
         super().__init__(stream, pretrained.pin(config))
         self.lexicon = open_lexicon()
+        self._framing = cache(Framing.of)
 
     def identify(self, sample: Sample) -> str | None:
         return None if sample.image is None else content_hash(sample.image)
@@ -68,7 +69,7 @@ class Describer(Preparer):
 
     def match(self, matcher: EncoderConfig, pictures: list[Image]) -> tuple[np.ndarray, np.ndarray]:
         """Each picture's features, and its fit with each adjective and then each noun."""
-        framing = Framing.of(matcher)
+        framing = self._framing(matcher)
         phrases = [f"a photo of something {word}" for word in ADJECTIVES]
         phrases += [f"a photo of a {noun}" for noun in NOUNS]
         pixels = [framing.pixels(picture) for picture in pictures]
@@ -82,6 +83,10 @@ class RegionsPreparer(Describer):
     @cached_property
     def _matcher(self) -> EncoderConfig:
         return EncoderConfig(kind="image", name=self.config.matcher or SIGLIP, pooling="pooler")
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return read_settings(self.config)["id2label"]
 
     @property
     def width(self) -> int:
@@ -109,9 +114,8 @@ class RegionsPreparer(Describer):
         found = found[np.argsort(-found[:, 4])[:_MOST_REGIONS]]
         if not len(found := found[found[:, 4] >= _SURE]):
             return np.array([[0, 0, 1, 1]]), ["picture"]
-        names = read_settings(self.config)["id2label"]
         boxes = found[:, :4] * max(picture.size) / np.tile(picture.size, 2)
-        return boxes.clip(0, 1), [names[str(int(label))] for label in found[:, 5]]
+        return boxes.clip(0, 1), [self._names[str(int(label))] for label in found[:, 5]]
 
 
 class PairsPreparer(Describer):

@@ -47,6 +47,4 @@ class Named(NamedTuple):
 def look_width(widths: Mapping[str, int]) -> int:
     if "regions" in widths:
         return widths["regions"] - widths["lexicon"] - 4
-    if widths["tag_lexicon"] != widths["lexicon"]:
-        raise InputError("give encoders.lexicon and encoders.tag_lexicon the same name")
     return widths["lexicon"] - 1
