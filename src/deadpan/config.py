@@ -113,6 +113,9 @@ class PassageConfig(Settings):
     whole_words: int = Field(60, ge=1)  # a text of up to so many is read in one piece
     words: int = Field(40, ge=1)  # the most in a passage of several sentences
     sharpness: float = Field(1, gt=0)  # near 0 the passages' mean decides; if large, the highest
+    # Many passages are surer than one. They add this multiple of their log-odds, and this constant.
+    gain: float = added(0.0, gt=-1)
+    shift: float = added(0.0)
 
 
 class Config(Settings):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from deadpan import Detector, Sample
 from deadpan.config import PassageConfig
-from deadpan.detector.passages import pool_margins, split_text
+from deadpan.detector.passages import Part, pool_margins, pool_parts, split_text
 from tests.support.scripted_detector import scripted_detector
 
 SMALL = PassageConfig(whole_words=6, words=4)
@@ -45,6 +45,19 @@ def test_pooling_by_hand():
     assert pool_margins(np.log([1, 7]), 1) == pytest.approx(math.log(4))
     assert pool_margins(np.log([1, 7]), 2) == pytest.approx(math.log(5))
     assert pool_margins(np.full(500, -2.0), 2) == pytest.approx(-2)  # length alone adds nothing
+
+
+def test_passages_that_agree_are_surer_than_one():
+    config, sample = PassageConfig(gain=1, shift=0.5), Sample("any")
+
+    def pooled(margin, count):
+        return pool_parts(np.full(count, margin), [Part(sample, 1 / count, "any")] * count, config)
+
+    assert pooled(1, 2) == pytest.approx(1.75)
+    assert pooled(-2, 4) == pytest.approx(-3.125)
+    assert pooled(-2, 1000) == pytest.approx(-3.5, abs=0.01)
+    caption_and_picture = [Part(sample, 0.75), Part(sample, 0.25)]
+    assert pool_parts(np.ones(2), caption_and_picture, config) == pytest.approx(1)
 
 
 def test_the_end_of_a_long_text_is_read_and_named(detector):

@@ -9,10 +9,12 @@ from sklearn.metrics import precision_score, roc_auc_score
 
 from deadpan import DeadpanWarning, Detector, InputError, adapt, evaluate, train
 from deadpan.cli.main import main
+from deadpan.config import PassageConfig
 from deadpan.detector.calibration import fit_logistic
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
 from deadpan.training import adapt as adapting
 from deadpan.training import top_layers
+from deadpan.training.correction import Correction
 from tests.support import tiny
 from tests.support.labelling import write_csv
 
@@ -76,6 +78,20 @@ def test_a_head_learns_what_the_detector_did_not_know_and_is_stored(tiny_detecto
     for twin in (Detector.load(tmp_path), pickle.loads(pickle.dumps(adapted))):
         assert probabilities(twin, unseen) == pytest.approx(found, abs=1e-6)
         assert twin.threshold == adapted.threshold != 0.5
+
+
+def test_a_head_gives_long_texts_what_was_fitted_for_them(tiny_detector):
+    passages = PassageConfig(whole_words=2, words=2, gain=1)
+    config = tiny_detector.config.model_copy(update={"passages": passages})
+    base = Detector(
+        tiny_detector.manifest.model_copy(update={"config": config}), tiny_detector.engine
+    )
+    rows, readings = adapting._read(base, about_rain(100, 1))
+    correction = Correction.fit(readings, 0.1)
+    changed = base.manifest.model_copy(update=correction.applied_to(base, 0.5))
+    verdicts = list(Detector(changed, base.engine).predict_many(rows))
+    assert any(verdict.passage for verdict in verdicts)
+    assert [v.log_odds for v in verdicts] == pytest.approx(correction(readings), abs=1e-4)
 
 
 def test_labels_that_say_nothing_buy_no_head(tiny_detector):

@@ -1,7 +1,7 @@
 """Reads a long text, and the words in a picture, as passages, and pools their log-odds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,3 +93,16 @@ def pool_margins(margins: np.ndarray, sharpness: float, shares: np.ndarray | Non
     """
     weights = np.log(1 / len(margins) if shares is None else shares)
     return float(np.logaddexp.reduce(sharpness * margins + weights)) / sharpness
+
+
+def pool_parts(margins: np.ndarray, parts: Sequence[Part], config: PassageConfig | None) -> float:
+    """The log-odds of a sample, from those of its parts."""
+    config = config or PassageConfig()
+    margin = pool_margins(margins, config.sharpness, np.array([part.share for part in parts]))
+    return margin + breadth(parts) * (config.gain * margin + config.shift)
+
+
+def breadth(parts: Sequence[Part]) -> float:
+    """0 for texts that are read whole, and 1 - 1/n for a text in n passages."""
+    cut = [part.share for part in parts if part.passage]
+    return sum(cut) * (1 - 1 / len(cut)) if cut else 0.0

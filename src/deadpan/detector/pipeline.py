@@ -13,7 +13,7 @@ from deadpan.data.columns import MEDIA
 from deadpan.detector.calibration import sigmoid
 from deadpan.detector.chunks import chunked
 from deadpan.detector.language import has_no_words, plainly_not_english
-from deadpan.detector.passages import Part, parts_of, pool_margins
+from deadpan.detector.passages import Part, parts_of, pool_parts
 from deadpan.detector.storage import Manifest
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import TRUNCATED, Item
@@ -130,18 +130,16 @@ class Pipeline:
             results = self.engine.margins_and_means(items, "text")
         else:
             results = self.engine.margins(items)[:, None]
-        if self._head:
-            results[:, 0] += results[:, 1:] @ self._head.weights
         start = 0
         for job in ready:
             own, start = results[start : start + len(job.items)], start + len(job.items)
             best = int(own[:, 0].argmax())
             job.margin, job.mean = float(own[best, 0]), own[best, 1:]
             if len(own) > 1:
-                sharpness = self.config.passages.sharpness if self.config.passages else 1
-                shares = np.array([part.share for part in job.parts])
-                job.margin = pool_margins(own[:, 0], sharpness, shares)
+                job.margin = pool_parts(own[:, 0], job.parts, self.config.passages)
                 job.passage = job.parts[best].passage
+            if self._head:  # after the pooling, which is where `adapt` fitted it
+                job.margin += float(job.mean @ self._head.weights)
             if not np.isfinite(job.margin):
                 job.error = InputError("the model gave no number for this input; check its media")
         return jobs

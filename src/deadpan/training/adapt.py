@@ -79,7 +79,7 @@ def adapt(
 
     folds = _folds(samples, seed)
     level, pull, held_out = _choose_correction(readings, folds)
-    adapted = base
+    adapted, before = base, sigmoid(readings.log_odds)
     if tuned := _tuned_if_better(base, samples, folds, held_out, device, seed):
         level, (adapted, held_out) = "top layers", tuned
         # The tuned network has seen every row, so it is calibrated on the folds' answers.
@@ -89,7 +89,6 @@ def adapt(
 
     after = sigmoid(held_out)
     threshold, reached = _threshold(labels, after, precision)
-    before = sigmoid(readings.log_odds if adapted is base else _read(base, samples)[1].log_odds)
     record = storage.Adaptation(
         level=level,
         data=dataset.name,
