@@ -4,6 +4,7 @@ import argparse
 import random
 import shutil
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ import torch
 from scipy.special import logit
 
 from deadpan import Detector, Sample
-from deadpan.config import EncoderConfig, read_config_file
+from deadpan.config import EncoderConfig, PassageConfig, read_config_file
 from deadpan.detector import seen
-from deadpan.detector.calibration import Calibration, fit_calibration
+from deadpan.detector.calibration import Calibration, fit_calibration, fit_logistic
+from deadpan.detector.passages import breadth, parts_of
 from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
 from deadpan.files import atomic_folder
@@ -33,6 +35,7 @@ _TAGGER = EncoderConfig(
 )
 _PICTURES_SHARE = 0.25
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
+_POOLED_ON = ("filatova", "iac")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
 
 
@@ -70,13 +73,33 @@ def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
     """Each corpus is given its own share of sarcasm, so the fit is of the evidence alone."""
     parts = (scoreboard.rows_of(data, name, "valid", _CALIBRATION_ROWS) for name in _CALIBRATED_ON)
     results = [scoreboard.judge(detector, rows) for rows in parts]
-    before = detector.calibration
-    margins = (
-        logit(np.concatenate([r.probabilities for r in results])) - before.offset
-    ) / before.slope
+    margins = margins_behind(np.concatenate([r.probabilities for r in results]), detector)
     priors = np.concatenate([np.full(len(r.labels), logit(r.labels.mean())) for r in results])
     labels = np.concatenate([result.labels for result in results])
     return fit_calibration(margins, labels, priors=priors).at_base_rate(base_rate)
+
+
+def pooling(detector: Detector, data: Path, calibration: Calibration) -> PassageConfig:
+    """What the passages of a long text add to each other, fitted on long texts.
+
+    They are given their own share of sarcasm, so that their length earns nothing.
+    """
+    features, labels, known = [], [], []
+    for name in _POOLED_ON:
+        rows = scoreboard.rows_of(data, name, "valid")
+        breadths = np.array([breadth(parts_of(row, detector.config, bool)) for row in rows])
+        result = scoreboard.judge(detector, list(compress(rows, breadths)))
+        margins = margins_behind(result.probabilities, detector)
+        added = np.column_stack([margins, np.ones_like(margins)]) * breadths[breadths > 0, None]
+        features.append(calibration.slope * added)
+        labels.append(result.labels)
+        known.append(logit(calibration.at_base_rate(result.labels.mean()).probabilities(margins)))
+    gain, shift = fit_logistic(*map(np.concatenate, (features, labels, known))).tolist()
+    return PassageConfig(gain=round(gain, 2), shift=round(shift, 2))
+
+
+def margins_behind(probabilities: np.ndarray, detector: Detector) -> np.ndarray:
+    return (logit(probabilities) - detector.calibration.offset) / detector.calibration.slope
 
 
 def finished(name: str, data: Path) -> Detector:
@@ -87,9 +110,11 @@ def finished(name: str, data: Path) -> Detector:
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
     parts = {"tagger": tagger.config, "picture_text": _PICTURES_SHARE, "start_from": None}
+    calibration = calibrated(detector, data, base_rate)
+    parts["passages"] = pooling(detector, data, calibration)
     config = detector.config.model_copy(update=parts)
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}
-    changes["calibration"] = calibrated(detector, data, base_rate)
+    changes["calibration"] = calibration
     detector.manifest = detector.manifest.model_copy(update=changes)
     detector.engine.weights |= tagger.weights
     return Detector.load(detector.save(Path("build", name)))

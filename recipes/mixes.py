@@ -16,8 +16,8 @@ from recipes import corpora
 # These only watch a run: each is one epoch long.
 _VALID_ROWS = 50
 _VALIDATED_ON = ("figlang-reddit", "sarc", "csc", "epic", "isarcasm", "mmsd2")
-# The shares of rows that lose their context, lose their case, and borrow a picture's tags.
-_WITHOUT_CONTEXT, _LOWERED, _WITH_TAGS = 0.25, 0.05, 0.1
+# The shares of rows that lose their context, and their case.
+_WITHOUT_CONTEXT, _LOWERED = 0.25, 0.05
 _TRAILING_HASHTAGS = re.compile(r"(?:\s*#\w+)+\s*$")
 
 
@@ -27,11 +27,13 @@ def mix(
     seed: int,
     passages: PassageConfig | None,
     after_plain_words: float = 0,
+    with_tags: float = 0.1,
 ) -> Dataset:
     """`rows` says how many to draw from each source. More than it has repeats it.
 
     With `passages`, a long text gives one row for each, as the detector will meet them.
-    `after_plain_words` is the share of rows that get a sentence of office mail in front.
+    `after_plain_words` is the share of rows that get a sentence of office mail in front, and
+    `with_tags` the share that borrow an ordinary picture's tags.
     """
     draw = random.Random(seed)
     ordinary = [post.tags for post in corpora.read(data, "mmsd2", "train") if not post.label]
@@ -41,7 +43,8 @@ def mix(
         if passages:
             source = [s.replace(text=p) for s in source for p in split_text(s.text, passages, bool)]
         whole, rest = divmod(count, len(source))
-        train += [_vary(s, ordinary, draw) for s in whole * source + draw.sample(source, rest)]
+        drawn = whole * source + draw.sample(source, rest)
+        train += [_vary(sample, ordinary, with_tags, draw) for sample in drawn]
     if after_plain_words:
         mail = corpora.read(data, "plain-email", "train")
         plain = [s for each in mail for s in corpora.SENTENCE_END.split(each.text) if len(s) < 120]
@@ -78,13 +81,15 @@ def _after_plain_words(
     return sample.replace(text=f"{draw.choice(plain)} {sample.text}")
 
 
-def _vary(sample: Sample, ordinary_tags: list[tuple[str, ...]], draw: random.Random) -> Sample:
+def _vary(
+    sample: Sample, ordinary_tags: list[tuple[str, ...]], with_tags: float, draw: random.Random
+) -> Sample:
     """Whatever the label, so that tags, lower case and a missing context say nothing."""
     if draw.random() < _WITHOUT_CONTEXT:
         sample = sample.replace(context=())
     if draw.random() < _LOWERED:
         sample = sample.replace(text=sample.text.lower())
-    if not sample.tags and draw.random() < _WITH_TAGS:
+    if not sample.tags and draw.random() < with_tags:
         sample = sample.replace(tags=draw.choice(ordinary_tags))
     # Where a hashtag gave the label, those beside it are a habit of the people who tag.
     if sample.group in ("ptacek", "ghosh", "bamman", "figlang-twitter") and draw.random() < 0.5:

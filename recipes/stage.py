@@ -20,11 +20,13 @@ STAGES = Path(__file__).parent / "stages"
 def build(name: str, data: Path, output: Path, changes: Mapping[str, Any]) -> None:
     settings = merge(read_config_file(STAGES / f"{name}.yaml"), changes)
     rows = {source: count for source, count in settings.pop("rows").items() if count}
-    after_plain_words = settings.pop("after_plain_words", 0)
+    shares = {
+        key: settings.pop(key) for key in ("after_plain_words", "with_tags") if key in settings
+    }
     if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
         settings = merge(settings, {"train.precision": "bf16"})  # twice as fast
     config = build_config(config=settings)
-    dataset = mix(data, rows, config.seed, config.passages, after_plain_words)
+    dataset = mix(data, rows, config.seed, config.passages, **shares)
     train, valid = dataset.splits["train"], dataset.splits["valid"]
     detector = fit(config, train, valid, source=dataset, finish=lambda done: done.save(output))
     print(output, detector.manifest.metrics)
