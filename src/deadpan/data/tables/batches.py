@@ -15,7 +15,7 @@ from deadpan.data.tables.parquet import ParquetTable
 from deadpan.media.compressed import open_bytes
 
 _ROWS = 65_536
-_CSV_BLOCK = 1 << 22
+_CSV_BLOCK = 1 << 20  # Arrow reads up to 32 of them ahead
 
 Batch = dict[str, pa.Array]
 
