@@ -1,6 +1,7 @@
 """Rebuild the bundled `post` or `post-large`. It scores no test data; `recipes.card` does."""
 
 import argparse
+import math
 import random
 import shutil
 from collections.abc import Sequence
@@ -25,15 +26,15 @@ from deadpan.runtime.torch_engine import WEIGHTS, read_weights
 from deadpan.training.tagging import fit_tagger
 from recipes import corpora, mixes, scoreboard, stage
 
-# For each detector: its last stage, and the share of sarcasm that its probabilities assume.
-SHIPPED = {"post": ("small-taught", 0.29), "post-large": ("large-fine", 0.3)}
+SHIPPED = {"post": "small-last", "post-large": "large-mean"}  # the stage that each is made of
 # Stages that are the mean of the weights of others, the last of which gives the config.
-MEANS = {"small-mean": ("small-fine", "small-mixed")}
+MEANS = {"small-mean": ("small-fine", "small-mixed"), "large-mean": ("large-fine", "large-last")}
 _INT8 = "-int8"  # after a stage's name, its export: a teacher answers twice as fast so
 _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"
 )
 _PICTURES_SHARE = 0.25
+_PLAIN_TWEETS_FLAGGED = 0.05
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _POOLED_ON = ("filatova", "iac")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
@@ -63,20 +64,29 @@ def average(folders: Sequence[Path], output: Path) -> None:
     """Stages that began from one network stay close enough for their mean to be one too."""
     stages = list(map(read_weights, folders))
     mean = {name: sum(weights[name] for weights in stages) / len(stages) for name in stages[0]}
+    mean = {name: each.half() if each.numel() > 4096 else each for name, each in mean.items()}
     with atomic_folder(output, WEIGHTS) as draft:
         stale = shutil.ignore_patterns(probe.FILE, seen.FILE)
         shutil.copytree(folders[-1], draft, ignore=stale, dirs_exist_ok=True)
         safetensors.torch.save_file(mean, draft / WEIGHTS)
 
 
-def calibrated(detector: Detector, data: Path, base_rate: float) -> Calibration:
+def calibrated(detector: Detector, data: Path) -> Calibration:
     """Each corpus is given its own share of sarcasm, so the fit is of the evidence alone."""
     parts = (scoreboard.rows_of(data, name, "valid", _CALIBRATION_ROWS) for name in _CALIBRATED_ON)
     results = [scoreboard.judge(detector, rows) for rows in parts]
     margins = margins_behind(np.concatenate([r.probabilities for r in results]), detector)
     priors = np.concatenate([np.full(len(r.labels), logit(r.labels.mean())) for r in results])
     labels = np.concatenate([result.labels for result in results])
-    return fit_calibration(margins, labels, priors=priors).at_base_rate(base_rate)
+    return fit_calibration(margins, labels, priors=priors)
+
+
+def highest_base_rate(detector: Detector, data: Path, even: Calibration) -> float:
+    """The highest share of sarcasm that it may assume, and still flag few plain tweets."""
+    result = scoreboard.judge(detector, scoreboard.rows_of(data, "plain-tweets", "valid"))
+    at_even_odds = even.probabilities(margins_behind(result.probabilities, detector))
+    spared = np.quantile(at_even_odds, 1 - _PLAIN_TWEETS_FLAGGED, method="higher")
+    return math.floor(100 * (1 - spared)) / 100
 
 
 def pooling(detector: Detector, data: Path, calibration: Calibration) -> PassageConfig:
@@ -104,17 +114,18 @@ def margins_behind(probabilities: np.ndarray, detector: Detector) -> np.ndarray:
 
 def finished(name: str, data: Path) -> Detector:
     """With its calibration and a tagger, in torch."""
-    last, base_rate = SHIPPED[name]
-    detector = Detector.load(trained(last, data))
+    detector = Detector.load(trained(SHIPPED[name], data))
     detector.seen = {}  # the rows of the last stage alone would mislead `evaluate`
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
     parts = {"tagger": tagger.config, "picture_text": _PICTURES_SHARE, "start_from": None}
-    calibration = calibrated(detector, data, base_rate)
+    calibration = calibrated(detector, data)
     parts["passages"] = pooling(detector, data, calibration)
     config = detector.config.model_copy(update=parts)
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}
-    changes["calibration"] = calibration
+    changes["calibration"] = calibration.at_base_rate(
+        highest_base_rate(detector, data, calibration)
+    )
     detector.manifest = detector.manifest.model_copy(update=changes)
     detector.engine.weights |= tagger.weights
     return Detector.load(detector.save(Path("build", name)))

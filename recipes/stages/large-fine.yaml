@@ -1,4 +1,4 @@
-# The last stage of `post-large`: the labels that people chose, plain text, and enough of the first
+# The second stage of `post-large`: the labels that people chose, plain text, and enough of the first
 # stage's sources to keep them. Rows are passages.
 rows: {iac: 4000, csc: 1728, epic: 2030, besstie: 1200, isarcasm: 2400, filatova: 1000,
   sarc: 4500, figlang-reddit: 1400, mmsd2: 9000,
