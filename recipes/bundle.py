@@ -26,7 +26,9 @@ from deadpan.runtime.torch_engine import WEIGHTS, read_weights
 from deadpan.training.tagging import fit_tagger
 from recipes import corpora, mixes, scoreboard, stage
 
-SHIPPED = {"post": "small-last", "post-large": "large-mean"}  # the stage that each is made of
+# For each detector: its last stage, and the share of plain validation tweets that it may flag.
+# `post` mistakes praise for sarcasm more readily, and so is held to less.
+SHIPPED = {"post": ("small-taught", 0.04), "post-large": ("large-mean", 0.05)}
 # Stages that are the mean of the weights of others, the last of which gives the config.
 MEANS = {"small-mean": ("small-fine", "small-mixed"), "large-mean": ("large-fine", "large-last")}
 _INT8 = "-int8"  # after a stage's name, its export: a teacher answers twice as fast so
@@ -34,7 +36,6 @@ _TAGGER = EncoderConfig(
     kind="image", name="facebook/dinov2-small", image_size=112, pooling="cls_mean"
 )
 _PICTURES_SHARE = 0.25
-_PLAIN_TWEETS_FLAGGED = 0.05
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _POOLED_ON = ("filatova", "iac")
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
@@ -81,11 +82,11 @@ def calibrated(detector: Detector, data: Path) -> Calibration:
     return fit_calibration(margins, labels, priors=priors)
 
 
-def highest_base_rate(detector: Detector, data: Path, even: Calibration) -> float:
-    """The highest share of sarcasm that it may assume, and still flag few plain tweets."""
+def highest_base_rate(detector: Detector, data: Path, even: Calibration, flagged: float) -> float:
+    """The highest share of sarcasm that it may assume, and flag only that share of plain tweets."""
     result = scoreboard.judge(detector, scoreboard.rows_of(data, "plain-tweets", "valid"))
     at_even_odds = even.probabilities(margins_behind(result.probabilities, detector))
-    spared = np.quantile(at_even_odds, 1 - _PLAIN_TWEETS_FLAGGED, method="higher")
+    spared = np.quantile(at_even_odds, 1 - flagged, method="higher")
     return math.floor(100 * (1 - spared)) / 100
 
 
@@ -114,7 +115,8 @@ def margins_behind(probabilities: np.ndarray, detector: Detector) -> np.ndarray:
 
 def finished(name: str, data: Path) -> Detector:
     """With its calibration and a tagger, in torch."""
-    detector = Detector.load(trained(SHIPPED[name], data))
+    last, flagged = SHIPPED[name]
+    detector = Detector.load(trained(last, data))
     detector.seen = {}  # the rows of the last stage alone would mislead `evaluate`
     posts = (mixes.training_rows(data, "mmsd2"), corpora.read(data, "mmsd2", "valid"))
     tagger = fit_tagger(_TAGGER, *posts, str, torch.device("cpu"))
@@ -124,7 +126,7 @@ def finished(name: str, data: Path) -> Detector:
     config = detector.config.model_copy(update=parts)
     changes = {"config": config, "tag_words": tagger.words, "metrics": {"tagger": tagger.metrics}}
     changes["calibration"] = calibration.at_base_rate(
-        highest_base_rate(detector, data, calibration)
+        highest_base_rate(detector, data, calibration, flagged)
     )
     detector.manifest = detector.manifest.model_copy(update=changes)
     detector.engine.weights |= tagger.weights

@@ -42,9 +42,6 @@ def read(data: Path, name: str, part: str) -> list[Sample]:
     elif name == "rephrasings":  # what the writer of each sarcastic tweet says that it meant
         tweets = read(data, "isarcasm", part)
         return [Sample(t.extra["rephrase"], label=0, group="isarcasm") for t in tweets if t.label]
-    elif name == "praising-tweets":  # untagged, so a few of them are sarcastic all the same
-        tweets = (t for source in ("ptacek", "bamman") for t in read(data, source, part))
-        samples = [t for t in tweets if not t.label and _is_short_praise(t.text)]
     elif name == PRAISE:
         samples = _praise(data, part)
     else:
@@ -61,13 +58,8 @@ def _praise(data: Path, part: str) -> list[Sample]:
     texts = liked + read(data, "plain-app-reviews", part) + read(data, "plain-email", part)
     sentences = dict.fromkeys(s for sample in texts for s in SENTENCE_END.split(sample.text))
     seen = set() if part == "train" else {normalise(s.text) for s in read(data, PRAISE, "train")}
-    return [
-        Sample(s, label=0) for s in sentences if _is_short_praise(s) and normalise(s) not in seen
-    ]
-
-
-def _is_short_praise(text: str) -> bool:
-    return len(text.split()) <= _LONGEST_PRAISE and bool(_PRAISING.search(text))
+    short = (s for s in sentences if len(s.split()) <= _LONGEST_PRAISE and normalise(s) not in seen)
+    return [Sample(sentence, label=0) for sentence in short if _PRAISING.search(sentence)]
 
 
 @cache

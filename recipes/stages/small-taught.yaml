@@ -1,4 +1,4 @@
-# The third stage of `post`: it learns `large-fine`'s probabilities beside the labels, on every kind of
+# The last stage of `post`: it learns `large-fine`'s probabilities beside the labels, on every kind of
 # text. Rows are passages.
 rows: {sarc: 15000, sarc-plain: 3000, figlang-reddit: 3900, mmsd2: 18000, ptacek: 1500, bamman: 1500,
   iac: 4000, csc: 864, epic: 1015, besstie: 1200, isarcasm: 2400, filatova: 1200,
