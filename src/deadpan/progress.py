@@ -79,20 +79,23 @@ def _live_bar(description: str, total: float | None, done: float) -> Iterator[Ad
 
 
 def _log_lines(description: str, total: float | None, done: float) -> Advance:
-    started = last_line = time.monotonic()
-    count = done
+    last_line, count = time.monotonic(), done
+    # The pace counts from the first step, which comes after loading and after a whole batch.
+    first_time, first_count = None, done
 
     def advance(amount: float) -> None:
-        nonlocal count, last_line
+        nonlocal count, last_line, first_time, first_count
         count += amount
         now = time.monotonic()
+        if first_time is None:
+            first_time, first_count = now, count
         if now - last_line < _SECONDS_BETWEEN_LINES or count <= done:
             return
         last_line = now
-        line = f"{description}: {count:,.0f}"
-        if total:
-            left = max(total - count, 0) * (now - started) / (count - done)
-            line += f" of {total:,.0f}, {timedelta(seconds=round(left))} left"
+        line = f"{description}: {count:,.0f}" + (f" of {total:,.0f}" if total else "")
+        if total and count > first_count:
+            left = max(total - count, 0) * (now - first_time) / (count - first_count)
+            line += f", {timedelta(seconds=round(left))} left"
         note(line)
 
     return advance
