@@ -12,7 +12,7 @@ from deadpan.enrich.transcriber import Transcriber, whole_sentences
 from deadpan.errors import InputError
 from deadpan.media.audio import load_audio
 from deadpan.media.cues import Line
-from deadpan.runtime.whisper import without_loops
+from deadpan.runtime.whisper import Whisper, without_loops
 from tests.support.media import tone, write_sound
 
 RATE = 16000
@@ -110,3 +110,15 @@ def test_a_whisper_with_older_files_is_heard_alike(shared_data, tmp_path):
     folder = shutil.copytree(source, tmp_path / "older", ignore=older)
     torch.save(load_file(source / "model.safetensors"), folder / "pytorch_model.bin")
     assert Transcriber(str(folder)).text(clip) == Transcriber("openai/whisper-tiny").text(clip)
+
+
+@pytest.mark.real
+def test_a_clip_is_encoded_once_for_its_language_and_its_words(shared_data, monkeypatch):
+    from faster_whisper import WhisperModel
+
+    encode, encoded = WhisperModel.encode, []
+    monkeypatch.setattr(WhisperModel, "encode", lambda *given: encoded.append(1) or encode(*given))
+    sound = load_audio(shared_data / "house" / "utterance" / "4_S01E04_001.mp4", RATE)
+    whisper = Whisper("openai/whisper-tiny", None)
+    (line,) = whisper.hear(sound, [{"start": 0, "end": len(sound)}], timed=False)
+    assert "best gift" in line.text and len(encoded) == 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -62,6 +62,8 @@ class Whisper:
             cpu_threads=max(1, core_count() // workers),
             num_workers=workers,
         )
+        # The first window tells the language, and is then transcribed: once is enough to encode it.
+        self._model.encode = _remembering(self._model.encode, 2 * workers)
 
     def hear(self, sound: np.ndarray, spans: Spans, timed: bool = True) -> Iterator[Line]:
         """What is said in the `spans` of a sound. The pauses between them are never heard."""
@@ -88,8 +90,17 @@ class Whisper:
     def _language(self, speech: np.ndarray) -> str:
         if not self._model.model.is_multilingual:
             return "en"
-        language, probability, _ = self._model.detect_language(speech[: WINDOW_SECONDS * RATE])
+        frames = self._model.feature_extractor(speech)[:, :-1]  # those that `transcribe` takes
+        language, probability, _ = self._model.detect_language(features=frames)
         return language if probability >= _FOREIGN_PROBABILITY else "en"
+
+
+def _remembering(encode: Callable[[np.ndarray], Any], count: int) -> Callable[[np.ndarray], Any]:
+    @lru_cache(maxsize=count)
+    def encoded(values: bytes, bands: int) -> Any:
+        return encode(np.frombuffer(values, np.float32).reshape(bands, -1).copy())
+
+    return lambda frames: encoded(frames.astype(np.float32).tobytes(), len(frames))
 
 
 def _in_recording(clock: Any, start: float, end: float) -> tuple[float, float]:
