@@ -1,4 +1,4 @@
-"""The server under 32 clients beside bulk scoring of the same texts, and then under overload.
+"""The server under 32 clients beside bulk scoring of the same texts.
 
 python -m benchmarks.server ../shared/data [--model DIR]
 """
@@ -21,7 +21,6 @@ from benchmarks.texts import distinct_texts
 from deadpan import Detector
 
 CLIENTS = 32
-OVERLOAD_CLIENTS, OVERLOAD_QUEUE, OVERLOAD_ROUNDS = 256, 32, 4
 
 
 @contextmanager
@@ -77,16 +76,6 @@ def throughput(model: str, texts: list[str]) -> dict:
     }
 
 
-def overload(model: str, texts: list[str]) -> dict:
-    statuses, memory = Counter(), []
-    with serving(model, "--queue", str(OVERLOAD_QUEUE)) as (port, process):
-        for _ in range(OVERLOAD_ROUNDS):
-            replies = asyncio.run(load(port, 4 * texts, OVERLOAD_CLIENTS))
-            statuses.update(status for status, _, _ in replies)
-            memory.append(round(process.memory_info().rss / 2**20))
-    return {"statuses": statuses, "mb_after_each_round": memory}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -98,8 +87,7 @@ def main() -> None:
     turns = [throughput(arguments.model, texts) for _ in range(arguments.turns)]
     turns.sort(key=lambda turn: turn["share_of_bulk"])
     shares = [turn["share_of_bulk"] for turn in turns]
-    print(json.dumps({"median_turn": turns[len(turns) // 2], "shares": shares}), flush=True)
-    print(json.dumps({"overload": overload(arguments.model, texts)}))
+    print(json.dumps({"median_turn": turns[len(turns) // 2], "shares": shares}))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from tests.support.labelling import corpus_command, corpus_of_posts, site_proces
 from tests.support.recording import assemble_recording
 
 _DRAW = random.Random(0)
+_OVERLOAD_CLIENTS, _OVERLOAD_QUEUE = 256, 32
 _LEVEL = 1.2  # how much more memory ten times the input may take
 
 
@@ -104,10 +105,10 @@ def kills(data: Path, folder: Path, asked: argparse.Namespace) -> dict:
 
 def overload(data: Path, folder: Path, asked: argparse.Namespace) -> dict:
     texts, statuses, memory = distinct_texts(data, 10_000), Counter(), []
-    with server.serving("post", "--queue", str(server.OVERLOAD_QUEUE)) as (port, process):
+    with server.serving("post", "--queue", str(_OVERLOAD_QUEUE)) as (port, process):
         end = time.monotonic() + 60 * asked.minutes
         while time.monotonic() < end:
-            replies = asyncio.run(server.load(port, texts, server.OVERLOAD_CLIENTS))
+            replies = asyncio.run(server.load(port, texts, _OVERLOAD_CLIENTS))
             statuses.update(status for status, _, _ in replies)
             memory.append(round(process.memory_info().rss / 2**20))
     lost = statuses.total() - statuses[200] - statuses[503]
