@@ -22,9 +22,9 @@ from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
 from deadpan.files import atomic_folder
 from deadpan.runtime import probe
-from deadpan.runtime.torch_engine import WEIGHTS, read_weights
+from deadpan.runtime.torch_engine import WEIGHTS, in_half_precision, read_weights
 from deadpan.training.tagging import fit_tagger
-from recipes import corpora, mixes, scoreboard, stage
+from recipes import corpora, measures, mixes, scoreboard, stage
 
 # For each detector: its last stage, and the share of plain validation tweets that it may flag.
 # `post` mistakes praise for sarcasm more readily, and so is held to less.
@@ -38,6 +38,7 @@ _TAGGER = EncoderConfig(
 _PICTURES_SHARE = 0.25
 _CALIBRATED_ON = ("figlang-reddit", "sarc", "iac", "csc", "epic", "isarcasm", "mmsd2")
 _POOLED_ON = ("filatova", "iac")
+_CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 5
 _CALIBRATION_ROWS, _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 500, 40, 60
 
 
@@ -65,7 +66,7 @@ def average(folders: Sequence[Path], output: Path) -> None:
     """Stages that began from one network stay close enough for their mean to be one too."""
     stages = list(map(read_weights, folders))
     mean = {name: sum(weights[name] for weights in stages) / len(stages) for name in stages[0]}
-    mean = {name: each.half() if each.numel() > 4096 else each for name, each in mean.items()}
+    mean = {name: in_half_precision(each) for name, each in mean.items()}
     with atomic_folder(output, WEIGHTS) as draft:
         stale = shutil.ignore_patterns(probe.FILE, seen.FILE)
         shutil.copytree(folders[-1], draft, ignore=stale, dirs_exist_ok=True)
@@ -109,6 +110,23 @@ def pooling(detector: Detector, data: Path, calibration: Calibration) -> Passage
     return PassageConfig(gain=round(gain, 2), shift=round(shift, 2))
 
 
+def tagger_shift(detector: Detector, data: Path) -> float:
+    """The least that keeps sincere tweets from being flagged more often beside an ordinary photo.
+
+    It must hold for each of several draws of the photos, since one draw may be lucky.
+    """
+    frames, draw, needed = measures.drama_frames(detector, data), random.Random(0), [0.0]
+    boundary = margins_behind(np.array(0.5), detector)
+    for name in _CAPTIONS_FROM:
+        texts = [row.text for row in scoreboard.rows_of(data, name, "valid") if not row.label]
+        flagged = np.sum(measures.probabilities(detector, texts) >= 0.5)
+        for _ in range(_DRAWS_OF_PHOTOS):
+            posts = measures.captioned(draw.sample(frames, len(frames)), texts)
+            margins = margins_behind(measures.probabilities(detector, posts), detector)
+            needed.append(np.sort(margins)[-flagged - 1] - boundary)
+    return math.floor(-100 * max(needed)) / 100
+
+
 def margins_behind(probabilities: np.ndarray, detector: Detector) -> np.ndarray:
     return (logit(probabilities) - detector.calibration.offset) / detector.calibration.slope
 
@@ -130,6 +148,9 @@ def finished(name: str, data: Path) -> Detector:
     )
     detector.manifest = detector.manifest.model_copy(update=changes)
     detector.engine.weights |= tagger.weights
+    detector = Detector.load(detector.save(Path("build", name)))
+    config = config.model_copy(update={"tagger_shift": tagger_shift(detector, data)})
+    detector.manifest = detector.manifest.model_copy(update={"config": config})
     return Detector.load(detector.save(Path("build", name)))
 
 

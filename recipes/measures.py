@@ -1,6 +1,7 @@
 """What the cards of `post` and `post-large` report, on the validation or the test parts."""
 
 import random
+from collections.abc import Iterable
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -91,18 +92,33 @@ def operating_points(detector: Detector, data: Path, part: str) -> list[dict]:
     return points
 
 
+def as_seen(detector: Detector, shown: Iterable[Sample]) -> list[Sample]:
+    """Each picture as the tags and words that it gives, so that it is looked at once."""
+    return [
+        Sample(picture_text=seen.picture_text).enriched("tags", seen.tags, tags=seen.tags)
+        for seen in detector.try_many(shown, cache=True)
+    ]
+
+
+def captioned(shown: list[Sample], texts: list[str]) -> list[Sample]:
+    return [picture.replace(text=text) for text, picture in zip(texts, cycle(shown))]
+
+
+def drama_frames(detector: Detector, data: Path) -> list[Sample]:
+    clips = sorted((data / "house" / "utterance").glob("*.mp4"))
+    frames = (Sample(image=frame) for clip in clips for frame in islice(iter_frames(clip, 1), 1))
+    return as_seen(detector, frames)
+
+
 def pictures(detector: Detector, data: Path) -> dict:
     """Only the validation split has pictures."""
     posts = [post for post in corpora.read(data, "mmsd2", "valid") if post.image]
-    unread = [Sample(image=post.image, masked=["picture_text"]) for post in posts]
-    seen = [prediction.tags for prediction in detector.try_many(unread, cache=True)]
+    seen = as_seen(detector, [Sample(image=post.image, masked=["picture_text"]) for post in posts])
     shuffled = random.Random(0).sample(range(len(posts)), len(posts))
     shifts, means = [], []
-    for tags in (seen, [post.tags for post in posts]):
+    for shown in (seen, [Sample(tags=post.tags) for post in posts]):
         own, other = (
-            probabilities(
-                detector, [Sample(s.text, tags=tags[i]) for s, i in zip(posts, order, strict=True)]
-            )
+            probabilities(detector, captioned([shown[i] for i in order], [s.text for s in posts]))
             for order in (range(len(posts)), shuffled)
         )
         shifts.append(logit(own) - logit(other))
@@ -117,15 +133,9 @@ def pictures(detector: Detector, data: Path) -> dict:
 
 def ordinary_pictures(detector: Detector, data: Path, split: str) -> dict:
     """Sincere tweets, alone and beside a frame of a television drama."""
-    clips = sorted((data / "house" / "utterance").glob("*.mp4"))
-    frames = (Sample(image=frame) for clip in clips for frame in islice(iter_frames(clip, 1), 1))
-    seen = list(detector.try_many(frames, cache=True))
     texts = [tweet.text for tweet in rows_of(data, "isarcasm", split) if not tweet.label]
     alone = probabilities(detector, texts)
-    beside = probabilities(
-        detector,
-        (Sample(t, tags=p.tags, picture_text=p.picture_text) for t, p in zip(texts, cycle(seen))),
-    )
+    beside = probabilities(detector, captioned(drama_frames(detector, data), texts))
     return {
         "mean_alone": alone.mean(),
         "mean_beside": beside.mean(),
@@ -192,6 +202,7 @@ def measure(detector: Detector, data: Path, part: str, smaller: Detector | None)
         "ordinary": ordinary_pictures(detector, data, part),
         "screenshots": screenshots(detector, data, part),
         "behaviour": behaviour(detector),
+        "tagger_shift": detector.config.tagger_shift,
         "tagger": detector.manifest.metrics["tagger"],
     }
     return figures | {"lead": smaller and mean_auc(results, [judge(smaller, r) for r in rows])}

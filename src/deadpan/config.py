@@ -78,6 +78,9 @@ class EncoderConfig(Settings):
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing
     image_size: int | None = Field(None, ge=16)
     matcher: str | None = added(None)  # regions: the CLIP or SigLIP that reads each crop
+    # Of the other models with which a picture is put into words. They are pinned as `revision` is.
+    matcher_revision: str | None = added(None)
+    lexicon_revision: str | None = added(None)
     fps: float | None = Field(None, gt=0)  # None takes every frame of video, or 4 of speech
     from_layers: tuple[int, ...] | None = None  # speech: the layers to join; None is the last
 
@@ -130,6 +133,8 @@ class Config(Settings):
     passages: PassageConfig | None = added(None)  # None cuts a long text at the encoder's window
     # Read the words in a picture. Beside a caption, this is their share of the verdict's odds.
     picture_text: float | None = added(None, gt=0, lt=1)
+    # Added to the log-odds of a text beside tags that the tagger guessed, which scatter them.
+    tagger_shift: float = added(0.0, le=0)
     # For a model of the pixels: put the words in the picture after the text.
     join_picture_text: bool = added(False)
     start_from: str | None = added(None)  # a detector whose whole network this one begins as

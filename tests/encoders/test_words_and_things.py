@@ -4,7 +4,9 @@ import torch
 
 from deadpan import Sample
 from deadpan.config import ON_DEMAND, EncoderConfig
+from deadpan.encoders import pretrained
 from deadpan.encoders.registry import build_preparer
+from deadpan.errors import DeadpanError
 from deadpan.media.video import iter_frames
 from deadpan.runtime.network import run_encoder
 from deadpan.runtime.torch_runtime import TorchRuntime
@@ -49,3 +51,13 @@ def test_regions_are_found_where_the_man_is(shared_data):
     boxes, names = preparer_of("regions").regions(frame)
     left, top, right, bottom = boxes[names.index("person")]
     assert left < 0.5 < 0.7 < right and top < 0.2 < 0.9 < bottom
+
+
+@pytest.mark.real
+def test_every_model_behind_the_regions_is_pinned():
+    config = preparer_of("regions").config
+    revisions = {config.revision, config.matcher_revision, config.lexicon_revision}
+    assert [len(commit) for commit in revisions] == [40] * 3
+    for setting in ("matcher_revision", "lexicon_revision"):
+        with pretrained.offline(), pytest.raises(DeadpanError, match="not cached"):
+            preparer_of("regions", **{setting: "0" * 40})

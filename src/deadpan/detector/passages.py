@@ -21,6 +21,10 @@ class Part(NamedTuple):
     share: float = 1
     passage: str | None = None  # its words, where they are cut from a longer text
 
+    @property
+    def beside_guessed_tags(self) -> bool:
+        return self.sample.has("text") and self.sample.has("tags") and "tags" in self.sample.derived
+
 
 def parts_of(sample: Sample, config: Config, fits: Callable[[str], bool]) -> list[Part]:
     parts = []

@@ -133,6 +133,7 @@ class Pipeline:
         start = 0
         for job in ready:
             own, start = results[start : start + len(job.items)], start + len(job.items)
+            own[:, 0] += [self.config.tagger_shift * part.beside_guessed_tags for part in job.parts]
             best = int(own[:, 0].argmax())
             job.margin, job.mean = float(own[best, 0]), own[best, 1:]
             if len(own) > 1:
@@ -197,4 +198,4 @@ def _identity(sample: Sample) -> Hashable:
     """Media count by their object here; equal content is found by whatever reads it."""
     media = (id(getattr(sample, name)) for name in MEDIA)
     words = (sample.text, sample.tags, sample.picture_text, sample.speaker, sample.context)
-    return (*words, sample.masked, *media)
+    return (*words, sample.masked, tuple(sample.derived), *media)

@@ -26,8 +26,9 @@ class Probe:
         # The parts through which the model sees the picture.
         self._picture = ["tags"] * bool(prediction.tags) + ["picture_text"] * bool(words)
         if self._picture and "image" in prediction.modalities:
-            tags = prediction.tags or sample.tags
-            sample = sample.replace(tags=tags, picture_text=words, image=None)
+            sample = sample.replace(picture_text=words, image=None)
+            if tags := prediction.tags:
+                sample = sample.enriched("tags", tags, tags=tags)
         self.sample = sample
 
     def judge(self, sample: Sample) -> Prediction:

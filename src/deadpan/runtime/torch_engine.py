@@ -95,6 +95,12 @@ def _run(network: Network, items: Sequence[Item], size: int, stream: str | None)
     return results
 
 
+def in_half_precision(weight: Tensor) -> Tensor:
+    """Unless it is too small to be worth it, or has values that would overflow."""
+    fits = weight.is_floating_point() and weight.numel() > 4096 and weight.abs().max() < 6e4
+    return weight.half() if fits else weight
+
+
 def _narrowest(weight: Tensor) -> Tensor:
     """Half precision where that loses nothing, as after `train.store_half`."""
     lossless = weight.dtype == torch.float32 and torch.equal(weight.half().float(), weight)

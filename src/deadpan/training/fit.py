@@ -32,7 +32,7 @@ from deadpan.evaluation.metrics import compute_metrics
 from deadpan.models.base import FittedModel
 from deadpan.models.registry import find_architecture
 from deadpan.runtime.network import Network, under
-from deadpan.runtime.torch_engine import TorchEngine, read_weights
+from deadpan.runtime.torch_engine import TorchEngine, in_half_precision, read_weights
 from deadpan.runtime.torch_runtime import TorchRuntime
 from deadpan.sample import Sample
 from deadpan.training.checkpoint import Checkpoint
@@ -212,8 +212,7 @@ def _learn(
         margins, log = np.array(state.best_margins) if len(valid) else None, state.log
     if config.train.store_half:
         for weight in network.trained_weights().values():
-            if weight.is_floating_point() and weight.numel() > 4096 and weight.abs().max() < 6e4:
-                weight.copy_(weight.half())
+            weight.copy_(in_half_precision(weight))
     if len(valid) and (margins is None or config.train.store_half):
         margins = margins_of(network, valid, accelerator)
     return margins, log

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deadpan.config import SMALL_TEXT, EncoderConfig
+from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS, Arrays, Preparer
 from deadpan.encoders.text.tokens import load_tokenizer, text_of
@@ -44,7 +44,7 @@ class Lexicon:
 
 
 @cache
-def open_lexicon(name: str = SMALL_TEXT, revision: str | None = None) -> Lexicon:
+def open_lexicon(name: str, revision: str | None) -> Lexicon:
     return Lexicon(EncoderConfig(kind="words", name=name, revision=revision))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from deadpan.config import SIGLIP, EncoderConfig
+from deadpan.config import SIGLIP, SMALL_TEXT, EncoderConfig
 from deadpan.data.normalise import normalise
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS, Arrays, Blueprint, Preparer
@@ -40,8 +40,10 @@ _DETECTED_SIDE, _DECODED_SIDE = 400, 512
 
 class Describer(Preparer):
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
+        revision = pretrained.fetch(SMALL_TEXT, config.lexicon_revision).name
+        config = config.model_copy(update={"lexicon_revision": revision})
         super().__init__(stream, pretrained.pin(config))
-        self.lexicon = open_lexicon()
+        self.lexicon = open_lexicon(SMALL_TEXT, revision)
         self._framing = cache(Framing.of)
 
     def identify(self, sample: Sample) -> str | None:
@@ -80,9 +82,12 @@ class Describer(Preparer):
 class RegionsPreparer(Describer):
     """A region is its name's meaning, its adjective's polarity, its box and its features."""
 
-    @cached_property
-    def _matcher(self) -> EncoderConfig:
-        return EncoderConfig(kind="image", name=self.config.matcher or SIGLIP, pooling="pooler")
+    def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
+        name, revision = config.matcher or SIGLIP, config.matcher_revision
+        matcher = EncoderConfig(kind="image", name=name, revision=revision, pooling="pooler")
+        self._matcher = pretrained.pin(matcher)
+        pinned = {"matcher": self._matcher.name, "matcher_revision": self._matcher.revision}
+        super().__init__(stream, config.model_copy(update=pinned), folder)
 
     @cached_property
     def _names(self) -> dict[str, str]:
