@@ -32,9 +32,14 @@ class TorchRuntime:
         """Built at its first use, so that text alone downloads no encoder of pictures or sound."""
         with one_at_a_time(self.device), self._building:
             if blueprint.name not in self._built:
-                with torch.random.fork_rng(devices=[]):
+                # Weights that were made in inference mode could not be exported later.
+                with (
+                    torch.random.fork_rng(devices=[]),
+                    torch.inference_mode(False),
+                    torch.no_grad(),
+                ):
                     built = blueprint.build(under(self.weights, f"{blueprint.name}."))
-                self._built[blueprint.name] = built.to(self.device).eval()
+                    self._built[blueprint.name] = built.to(self.device).eval()
             return self._built[blueprint.name]
 
     @torch.inference_mode()
