@@ -17,10 +17,15 @@ _bar_is_showing = False
 
 
 @contextmanager
-def progress(description: str, total: float | None = None, done: float = 0) -> Iterator[Advance]:
-    """Yield a function that advances the bar. A bar inside another, or `DEADPAN_QUIET`, is mute."""
+def progress(
+    description: str, total: float | None = None, done: float = 0, *, prints: bool = False
+) -> Iterator[Advance]:
+    """Yield a function that advances the bar. A bar inside another, or `DEADPAN_QUIET`, is mute.
+
+    So is that of a job that `prints` its results to the terminal, where the two would mingle.
+    """
     global _bar_is_showing
-    if _bar_is_showing or os.environ.get("DEADPAN_QUIET"):
+    if _bar_is_showing or os.environ.get("DEADPAN_QUIET") or (prints and sys.stdout.isatty()):
         yield lambda amount: None
         return
     _bar_is_showing = True

@@ -168,6 +168,16 @@ def test_a_terminal_obeys_no_post_and_a_pipe_gets_it_exactly(score, monkeypatch,
     assert shown.replace("\n", "").isprintable() and "love\\u001b[2J\\u009b2J" in shown
 
 
+def test_no_bar_is_drawn_across_the_rows_on_a_terminal(score, monkeypatch):
+    monkeypatch.delenv("DEADPAN_QUIET", raising=False)
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(f"sys.{stream}.isatty", lambda: True)
+    assert "Scoring" in score("in.csv", "-o", "out.csv")[2]
+    assert "Scoring" not in score("in.csv")[2]
+
+
 def test_an_output_that_cannot_be_written_is_named_with_a_remedy(score):
     status, _, err = score("in.csv", "-o", "in.csv/out.csv")
     assert status == 2 and "out.csv cannot be written" in err and "draft" not in err

@@ -63,7 +63,7 @@ def score_tables(
         _remove_drafts(output.resolve())
     summary = Summary()
 
-    with progress("Scoring", total) as advance:
+    with progress("Scoring", total, prints=output is None) as advance:
 
         def rows() -> Iterator[dict[str, Any]]:
             for shard, outcomes in _finished(
