@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("house", type=Path)
     parser.add_argument("--clips", type=int, default=40)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=8)
     parser.add_argument("--sides", nargs="+", choices=["ours", "plain"], default=["ours", "plain"])
     asked = parser.parse_args()
     transcriber, seconds = Transcriber(), 60 * asked.minutes

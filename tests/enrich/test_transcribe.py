@@ -1,5 +1,6 @@
 import shutil
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +13,9 @@ from deadpan.enrich.transcriber import Transcriber, whole_sentences
 from deadpan.errors import InputError
 from deadpan.media.audio import load_audio
 from deadpan.media.cues import Line
-from deadpan.runtime.whisper import Whisper, without_loops
+from deadpan.runtime.whisper import Whisper, find_speech, without_loops
 from tests.support.media import tone, write_sound
+from tests.support.recording import utterances
 
 RATE = 16000
 
@@ -85,6 +87,54 @@ def test_pieces_of_a_sentence_are_joined():
 def test_a_loop_is_told_from_emphasis():
     assert without_loops("No, no, no, no, no.") == "No, no, no, no, no."
     assert without_loops("Well. " + "I don't know. " * 9 + "Go.") == "Well. I don't know. Go."
+
+
+def scripted_whisper(loops_at):
+    """Each second of its sound holds its number, which is the word that it hears there."""
+
+    def transcribe(sound, **_):
+        segments = []
+        for seek in range(0, len(sound) // RATE, 30):
+            words = sound[seek * RATE :: RATE][:30].astype(int).tolist()
+            loops = loops_at(words)
+            segments += [
+                SimpleNamespace(
+                    seek=100 * seek,
+                    start=seek + place,
+                    end=seek + place + 1,
+                    text="Sorry." if loops else str(word),
+                    compression_ratio=20 if loops else 1.5,
+                )
+                for place, word in enumerate(words)
+            ]
+        return segments, None
+
+    whisper = Whisper.__new__(Whisper)
+    english = SimpleNamespace(is_multilingual=False)
+    whisper._model = SimpleNamespace(transcribe=transcribe, model=english)
+    sound = np.repeat(np.arange(100, dtype=np.float32), RATE)
+    return list(whisper.hear(sound, [{"start": 0, "end": len(sound)}]))
+
+
+def test_the_words_of_a_window_that_loops_are_not_lost():
+    lines = scripted_whisper(lambda words: len(words) == 30 and words[0] in (30, 45))
+    assert lines == [Line(second, second + 1, str(second)) for second in range(100)]
+
+
+def test_sound_that_loops_however_it_is_cut_gives_its_phrase_once():
+    assert scripted_whisper(lambda words: True) == [Line(0, 1, "Sorry.")]
+
+
+def test_no_line_is_missed_late_in_a_long_recording(shared_data):
+    clips = [load_audio(clip, RATE) for clip, _ in utterances(shared_data / "house")]
+    sound = np.concatenate([np.pad(clip, (0, RATE // 2)) for clip in clips])
+    times_heard = np.zeros(len(sound), int)
+    for span in find_speech(sound):
+        times_heard[span["start"] : span["end"]] += 1
+    assert times_heard.max() == 1
+    each = np.split(times_heard, np.cumsum([len(clip) + RATE // 2 for clip in clips])[:-1])
+    # In one pass over them all, Silero keeps nothing of some.
+    assert min(heard[: len(clip)].mean() for heard, clip in zip(each, clips, strict=True)) > 0.25
 
 
 def test_another_kind_of_model_is_refused(tiny_text, shared_data):
