@@ -1,5 +1,7 @@
+import gc
 import shutil
 import time
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -172,3 +174,24 @@ def test_a_clip_is_encoded_once_for_its_language_and_its_words(shared_data, monk
     whisper = Whisper("openai/whisper-tiny", None)
     (line,) = whisper.hear(sound, [{"start": 0, "end": len(sound)}], timed=False)
     assert "best gift" in line.text and len(encoded) == 1
+
+
+@pytest.mark.real
+def test_whisper_is_out_of_memory_when_the_first_line_comes(shared_data, monkeypatch):
+    opened = []
+
+    def watched(*given):
+        whisper = Whisper(*given)
+        opened.append(weakref.ref(whisper._model))
+        return whisper
+
+    monkeypatch.setattr(module, "Whisper", watched)
+    lines = Transcriber("openai/whisper-tiny").lines(
+        shared_data / "house/utterance/4_S01E04_001.mp4"
+    )
+    gc.disable()
+    try:
+        assert "best gift" in next(lines).text
+        assert [model() for model in opened] == [None]
+    finally:
+        gc.enable()

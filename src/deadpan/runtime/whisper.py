@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any
+from weakref import WeakMethod
 
 import numpy as np
 
@@ -143,9 +144,11 @@ def _loops(segment: Any) -> bool:
 
 
 def _remembering(encode: Callable[[np.ndarray], Any], count: int) -> Callable[[np.ndarray], Any]:
+    weakly: Any = WeakMethod(encode)  # or the model would hold itself, and stay in memory
+
     @lru_cache(maxsize=count)
     def encoded(values: bytes, bands: int) -> Any:
-        return encode(np.frombuffer(values, np.float32).reshape(bands, -1).copy())
+        return weakly()(np.frombuffer(values, np.float32).reshape(bands, -1).copy())
 
     return lambda frames: encoded(frames.astype(np.float32).tobytes(), len(frames))
 
