@@ -1,4 +1,4 @@
-"""The work that the released code did to write `released/`, and that the tests do again."""
+"""The work that each release did to write its folder here, and that the tests do again."""
 
 from deadpan import Sample
 from deadpan.data.dataset import load_dataset
@@ -16,22 +16,40 @@ SETTINGS = {
     "train.learning_rate": 0.01,
     "train.epochs": 3,
 }
+# For each release, settings that it was the first to have.
+NEW_SETTINGS = {
+    "41e0a03": {},
+    "c74b95a": {
+        "encoders.text.context_tokens": 8,
+        "encoders.text.normaliser": "v2-marked",
+        "train.group_offsets": True,
+        "passages": {"whole_words": 12, "words": 8, "gain": 0.5, "shift": 0.3},
+        "language": "en",
+    },
+}
 KILLED_AT_STEP = 4
 
 
-def probabilities(detector):
-    pictured = [Sample("the day", tiny.picture(red=True)), Sample("so", tiny.picture(red=False))]
-    return [verdict.probability for verdict in detector.predict_many(tiny.posts(6, 9) + pictured)]
+def probabilities(detector, release):
+    samples = [Sample("the day", tiny.picture(red=True)), Sample("so", tiny.picture(red=False))]
+    samples = tiny.posts(6, 9) + samples
+    if release != "41e0a03":
+        samples += [
+            Sample("so GREAT the day", context=["rain again", "the train so late"]),
+            Sample(". ".join(post.text for post in tiny.posts(5, 3))),
+            Sample("what a day", tags="storm", picture_text="LOVE THE RAIN SO LATE"),
+        ]
+    return [verdict.probability for verdict in detector.predict_many(samples)]
 
 
-def train_with_checkpoints():
+def train_with_checkpoints(release):
     tuned = {"encoders.text.tune": "top", "encoders.text.top_layers": 1}
-    config = build_config(settings=SETTINGS | tuned | {"train.checkpoint_seconds": 0})
-    return fit(config, tiny.posts(48), tiny.posts(16, 1))
+    settings = SETTINGS | NEW_SETTINGS[release] | tuned | {"train.checkpoint_seconds": 0}
+    return fit(build_config(settings=settings), tiny.posts(48), tiny.posts(16, 1))
 
 
-def search():
-    config = build_config(modalities="text", settings=SETTINGS)
+def search(release):
+    config = build_config(modalities="text", settings=SETTINGS | NEW_SETTINGS[release])
     return search_settings(load_dataset(tiny.posts(40)), config, {"model.dropout": "0,0.5"})
 
 
