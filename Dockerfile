@@ -1,9 +1,9 @@
-# The server, with the bundled `post`. See docs/server.md.
+# The server, with the bundled `post`. See docs/how-to/serve.md.
 FROM python:3.11-slim AS build
 COPY . /clone
 RUN python -m venv /venv \
     && /venv/bin/pip install --no-cache-dir --constraint /clone/constraints.txt \
-        "/clone/slim[web,pictures,ocr,arrow]"
+        "/clone[web,ocr,arrow]"
 
 FROM python:3.11-slim
 COPY --from=build /venv /venv

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from deadpan.encoders.audio.acoustic import RATE, acoustic_features
-from deadpan.media.audio import load_audio
+from deadpan.io.media.audio import load_audio
 from tests.support.librosa_recipe import librosa_features
 
 

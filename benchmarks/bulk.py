@@ -18,8 +18,8 @@ import psutil
 
 from benchmarks.processes import measure
 from benchmarks.texts import distinct_texts
-from deadpan.data.tables import write_table
-from deadpan.scoring.shards import SHARD_WEIGHT
+from deadpan.apps.score.shards import SHARD_WEIGHT
+from deadpan.io.tables import write_table
 
 
 def make_table(path: Path, texts: list[str], rows: int) -> Path:

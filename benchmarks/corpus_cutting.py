@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.processes import measure
-from deadpan.corpus.store import create_corpus
+from deadpan.apps.corpus.store import create_corpus
 from tests.support.episodes import assemble_episode, house_lines
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from deadpan.corpus.ingest.laughter import RATE, find_laughter
-from deadpan.media.audio import load_audio
+from deadpan.apps.corpus.ingest.laughter import RATE, find_laughter
+from deadpan.io.media.audio import load_audio
 from tests.support.episodes import LAUGHS, as_loud_as, lengthened, real_laughs
 
 

@@ -20,7 +20,7 @@ import httpx
 from benchmarks import bulk, server, summarise
 from benchmarks.processes import measure
 from benchmarks.texts import distinct_texts
-from deadpan.data.tables import write_table
+from deadpan.io.tables import write_table
 from tests.support import tiny
 from tests.support.labelling import corpus_command, corpus_of_posts, site_process
 from tests.support.recording import assemble_recording

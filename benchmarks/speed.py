@@ -16,8 +16,8 @@ from statistics import median
 
 from benchmarks.processes import measure
 from benchmarks.texts import raw_tweets
-from deadpan.data.tables import write_table
-from deadpan.runtime.providers import core_count
+from deadpan.backends.providers import core_count
+from deadpan.io.tables import write_table
 
 _INSTRUCTIONS = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "amx_int8", "asimddp", "i8mm")
 

@@ -19,7 +19,7 @@ def roberta_pipeline():
     from transformers import pipeline
     from transformers.utils import logging
 
-    from deadpan.encoders.pretrained import fetch
+    from deadpan.store.downloads import fetch
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -53,8 +53,9 @@ def research_posts(texts, pictures, model):
     import torch
     from PIL import Image
 
-    from deadpan.config import BERT, VIT
-    from deadpan.encoders.pretrained import fetch, load
+    from deadpan.config.presets import BERT, VIT
+    from deadpan.encoders.pretrained import load
+    from deadpan.store.downloads import fetch
 
     bert, vit = (load("AutoModel", fetch(name)) for name in (BERT, VIT))
     tokenise, frame = load("AutoTokenizer", fetch(BERT)), load("ViTImageProcessorPil", fetch(VIT))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jiwer
 
-from deadpan.enrich.transcriber import Transcriber
+from deadpan.backends.transcriber import Transcriber
 from tests.support.recording import assemble_recording, utterances
 
 
@@ -28,8 +28,8 @@ def plain_faster_whisper(name: str, recording: Path) -> list[str]:
     """As its README has it, on a CPU."""
     from faster_whisper import WhisperModel
 
-    from deadpan.runtime.providers import core_count
-    from deadpan.runtime.whisper_files import converted
+    from deadpan.backends.providers import core_count
+    from deadpan.backends.whisper_files import converted
 
     model = WhisperModel(str(converted(name)), "cpu", compute_type="int8", cpu_threads=core_count())
     return [segment.text for segment in model.transcribe(str(recording))[0]]

@@ -1,6 +1,7 @@
 """The public corpora that the bundled text detectors learn from and are measured on."""
 
 import csv
+import gzip
 import hashlib
 import re
 from functools import cache
@@ -9,12 +10,13 @@ from pathlib import Path
 from deadpan import Sample
 from deadpan.data.dataset import Dataset, load_dataset
 from deadpan.data.normalise import normalise
+from recipes.sources import CUSTOMERS, SOURCES, find
 
 HERE = Path(__file__).parent
 
 # Labelled by annotators, or by the writers with a deliberate mark. Their mean AUC is the headline.
 HEADLINE = ("figlang-reddit", "sarc", "iac", "csc", "epic", "ucc", "filatova")
-# Detectors are chosen by the mean over these.
+# load_predictor are chosen by the mean over these.
 CHOSEN_BY = (*HEADLINE, "multipico", "isarcasm")
 # No stage learns from these, so they show how a detector does on a source that it never saw.
 KEPT_OUT = ("ucc", "multipico")
@@ -34,23 +36,28 @@ _LONGEST_PRAISE = 12  # words
 
 @cache
 def read(data: Path, name: str, part: str) -> list[Sample]:
-    """The train, valid or test part of a corpus, with `name` as the group. Empty if it has none."""
-    if name == "mmsd2":
+    """The train, valid or test part of a corpus, with `name` as the group."""
+    if name == PRAISE:
+        samples = _praise(data, part)
+    elif part not in SOURCES[name].parts:
+        samples = []
+    elif name == "mmsd2":
         samples = _mmsd2(data).splits[part]
     elif name == "isarcasm":
         samples = _isarcasm(data, part)
-    elif name == "rephrasings":  # what the writer of each sarcastic tweet says that it meant
-        tweets = read(data, "isarcasm", part)
-        return [Sample(t.extra["rephrase"], label=0, group="isarcasm") for t in tweets if t.label]
-    elif name == PRAISE:
-        samples = _praise(data, part)
+    elif name in CUSTOMERS:
+        samples = [Sample(row["text"]) for row in records(find(data, name))]
+    elif name.startswith("sentiment/"):
+        rows = records(find(data, name) / f"{part}.csv.gz")
+        samples = [Sample(row["text"], sentiment=row["sentiment"]) for row in rows]
     else:
-        samples = _table(data / "text" / name / f"{part}.csv.gz")
+        samples = load_dataset(find(data, name) / f"{part}.csv.gz").samples
     return [sample.replace(group=name) for sample in samples]
 
 
-def _table(file: Path) -> list[Sample]:
-    return load_dataset(file).samples if file.exists() else []
+def records(file: Path) -> list[dict[str, str]]:
+    with gzip.open(file, "rt", encoding="utf-8", newline="") as text:
+        return list(csv.DictReader(text))
 
 
 def _praise(data: Path, part: str) -> list[Sample]:
@@ -64,22 +71,16 @@ def _praise(data: Path, part: str) -> list[Sample]:
 
 @cache
 def _mmsd2(data: Path) -> Dataset:
-    return load_dataset(f"mmsd2:{data / 'mmsd'}")
+    return load_dataset(f"mmsd2:{find(data, 'mmsd2')}")
 
 
 def _isarcasm(data: Path, part: str) -> list[Sample]:
     """70% train, 15% valid and 15% test, by a hash of the tweet, so that repeats stay together."""
     low, high = {"train": (0, 70), "valid": (70, 85), "test": (85, 100)}[part]
-    table = load_dataset(data / "isarcasm" / "train.En.csv", {"label": "sarcastic"})
+    table = load_dataset(find(data, "isarcasm"), {"label": "sarcastic"})
     return [
         sample
         for sample in table.samples
         if sample.has("text")
         and low <= int(hashlib.sha256(sample.text.encode()).hexdigest(), 16) % 100 < high
     ]
-
-
-def model_labelled(name: str) -> list[Sample]:
-    with (HERE / name).open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    return [Sample(row["text"], label=int(row["label"]), group=name, extra=row) for row in rows]

@@ -7,9 +7,10 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 
 from deadpan import Detector
-from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.export import export
 from deadpan.export.borrowing import borrow_weights
+from deadpan.replacing import LEDGER
+from deadpan.store.folder import BUNDLED_FOLDER
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
 from recipes.corpora import HERE
@@ -24,19 +25,23 @@ def main() -> None:
     dataset = lines_with_sound(parser.parse_args().data)
     config = build_config(config=HERE / "dialogue.yaml")
     detector = fit(config, dataset.samples, source=dataset)
-    fitted_on = detector.manifest.libraries | {"post": Detector.load().engine.fingerprint}
-    detector.manifest = detector.manifest.model_copy(update={"libraries": fitted_on})
+    fitted_on = detector.manifest.libraries | {"post": Detector.load("post").backend.fingerprint}
+    steps = [s | {"member": "post"} if "member" in s else s for s in detector.manifest.steps]
+    detector.members = {"post": detector.members["verdict"]}
+    detector = detector.changed(libraries=fitted_on, steps=steps)
 
     words = config.changed(_WORDS_ALONE).changed({"model.shares": {"text": 1, "verdict": 1}})
-    source = (HERE / "dialogue_card.md.jinja").read_text(encoding="utf-8")
+    source = (HERE / "cards" / "dialogue.md.jinja").read_text(encoding="utf-8")
     detector.card = Template(source, undefined=StrictUndefined, trim_blocks=True).render(
         shows=across_shows(dataset, config),
         words=across_shows(dataset, words),
         lines=len(dataset.samples),
     )
     folder = BUNDLED_FOLDER / "dialogue"
+    shutil.rmtree(folder)
     export(detector, folder, "fp32", dataset.samples[:16], keep_original=True)
-    shutil.rmtree(folder / "verdict")  # `post` is beside it
+    shutil.rmtree(folder / "post")  # it is beside this one
+    (folder / LEDGER).unlink()
     for stream in ("text", "audio"):
         borrow_weights(folder / f"{stream}.onnx", detector.config.streams[stream])
 

@@ -9,15 +9,16 @@ from scipy.signal import butter, sosfilt
 from sklearn.metrics import roc_auc_score
 
 from deadpan import Detector, Sample
+from deadpan.backends.inputs import Inputs
 from deadpan.cli.output import print_table
 from deadpan.config import EncoderConfig
 from deadpan.encoders.base import VECTORS
-from deadpan.encoders.inputs import Inputs
 from deadpan.encoders.network import Stream
 from deadpan.encoders.registry import build_preparer
-from deadpan.media.audio import load_audio, sound_of
+from deadpan.io.media.audio import load_audio, sound_of
 from deadpan.models.additive import Additive
 from deadpan.models.base import Targets
+from deadpan.store.cache import FeatureCache
 from recipes.shows import JUDGED_SHOWS, lines_with_sound
 
 _RATE = 16_000
@@ -70,15 +71,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     lines = lines_with_sound(parser.parse_args().data).samples
-    engine, post = Detector.load("dialogue").in_torch().engine, Detector.load()
-    preparers = engine.preparers | {
+    backend, post = Detector.load("dialogue").in_torch().backend, Detector.load("post")
+    preparers = backend.preparers | {
         "prosody": build_preparer("prosody", EncoderConfig(kind="prosody"))
     }
-    frozen = engine.network.frozen_streams(preparers)
+    frozen = backend.modules.frozen_streams(preparers)
 
     def encoded(stream: str, samples: list[Sample]) -> np.ndarray:
         inputs = Inputs({stream: preparers[stream]}, {stream: frozen[stream]})
-        return np.array([item[stream][VECTORS].mean(axis=0) for item in inputs.items(samples)])
+        return np.array(
+            [item[stream][VECTORS].mean(axis=0) for item in inputs.items(samples, FeatureCache())]
+        )
 
     def verdicts(samples: list[Sample]) -> np.ndarray:
         return np.array([[verdict.log_odds] for verdict in post.predict_many(samples)])

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from deadpan.media import faces
-from deadpan.media.audio import load_audio
-from deadpan.media.video import iter_frames
+from deadpan.io.media import faces
+from deadpan.io.media.audio import load_audio
+from deadpan.io.media.video import iter_frames
 
 _FRAME, _CROP, _FRAMES, _CROPS, _CLIPS_A_SHEET = (192, 108), 108, 5, 6, 10
 

@@ -5,8 +5,8 @@ import random
 from dataclasses import replace
 
 from deadpan.cli.output import print_table
-from deadpan.experiments.mustard import load_mustard
-from deadpan.experiments.mustard_rows import DEPENDENT, INDEPENDENT, ROWS
+from deadpan.papers.mustard.rows import DEPENDENT, INDEPENDENT, ROWS
+from deadpan.papers.mustard.runs import load_mustard
 from deadpan.training.configure import build_config, supplies
 from deadpan.training.crossval import cross_validate
 

@@ -2,34 +2,73 @@
 
 import argparse
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from deadpan import Detector
 from deadpan.cli.options import pairs
-from deadpan.config import merge, parse_value, read_config_file
-from deadpan.training.configure import build_config
-from deadpan.training.fit import fit
+from deadpan.config.settings import merge, parse_value, read_config_file
+from deadpan.data.fingerprint import fingerprint
+from deadpan.hashing import digest
+from deadpan.progress import note
+from recipes.measures.bench import has_bfloat16
 from recipes.mixes import mix
 
 STAGES = Path(__file__).parent / "stages"
+_STAMP = "stamp.txt"  # in a built folder: a hash of all that it was made from
 
 
-def build(name: str, data: Path, output: Path, changes: Mapping[str, Any]) -> None:
-    settings = merge(read_config_file(STAGES / f"{name}.yaml"), changes)
-    rows = {source: count for source, count in settings.pop("rows").items() if count}
-    shares = {
-        key: settings.pop(key) for key in ("after_plain_words", "with_tags") if key in settings
-    }
-    if torch.cpu.get_capabilities().get("avx512_bf16") and not torch.accelerator.is_available():
-        settings = merge(settings, {"train.precision": "bf16"})  # twice as fast
-    config = build_config(config=settings)
-    dataset = mix(data, rows, config.seed, config.passages, **shares)
-    train, valid = dataset.splits["train"], dataset.splits["valid"]
-    detector = fit(config, train, valid, source=dataset, finish=lambda done: done.save(output))
-    print(output, detector.manifest.metrics)
+@dataclass(frozen=True)
+class Workshop:
+    """Where a recipe reads and builds. `changes` apply to every stage, and `most` to every pool."""
+
+    data: Path
+    build: Path = Path("build")
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    most: int | None = None
+
+    def made(self, name: str, made_from: Any, make: Callable[[Path], object]) -> Path:
+        """The folder `name`, which is made anew unless it was last made from the same."""
+        folder, stamp = self.build / name, digest(made_from)
+        if stamp_of(folder) == stamp:
+            note(f"{name} is up to date")
+        else:
+            note(f"Making {name}")
+            (folder / _STAMP).unlink(missing_ok=True)
+            make(folder)
+            (folder / _STAMP).write_text(stamp)
+        return folder
+
+    def trained(self, stage: str, name: str | None = None) -> Path:
+        """The folder of a stage, which is run if need be, after the one that it starts from."""
+        settings = merge(read_config_file(STAGES / f"{stage}.yaml"), self.changes)
+        earlier = settings.pop("start_from", None)
+        start = earlier and (Path(earlier) if Path(earlier).is_dir() else self.trained(earlier))
+        rows = {pool: wanted for pool, wanted in settings.pop("rows").items() if wanted}
+        dataset = mix(self.data, rows, settings["seed"], self.most)
+
+        def train(folder: Path) -> Detector:
+            import torch
+
+            from deadpan.training.configure import build_config
+            from deadpan.training.fit import fit
+
+            quick = has_bfloat16() and not torch.accelerator.is_available()
+            further = {
+                "start_from": start and str(start),
+                **({"train.precision": "bf16"} if quick else {}),
+            }
+            config, parts = build_config(config=settings, settings=further), dataset.splits.values()
+            return fit(config, *parts, source=dataset, finish=lambda done: done.save(folder))
+
+        made_from = [settings, fingerprint(dataset.samples), start and stamp_of(start)]
+        return self.made(name or stage, made_from, train)
+
+
+def stamp_of(folder: Path) -> str | None:
+    return (folder / _STAMP).read_text() if (folder / _STAMP).is_file() else None
 
 
 def show_progress() -> None:
@@ -42,12 +81,11 @@ def main() -> None:
     parser.add_argument("stage", choices=sorted(file.stem for file in STAGES.glob("*.yaml")))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("-o", "--output", type=Path)
-    arguments = parser.parse_args()
+    parser.add_argument("--name", help="of its folder in build/; by default, the stage's")
+    asked = parser.parse_args()
     show_progress()
-    changes = {key: parse_value(value) for key, value in pairs(arguments.set, "--set").items()}
-    output = arguments.output or Path("build", arguments.stage)
-    build(arguments.stage, arguments.data, output, changes)
+    changes = {key: parse_value(value) for key, value in pairs(asked.set, "--set").items()}
+    print(Workshop(asked.data, changes=changes).trained(asked.stage, asked.name))
 
 
 if __name__ == "__main__":

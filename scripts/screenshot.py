@@ -5,13 +5,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from deadpan.detector.auto import Detectors
-from deadpan.web.prediction import create_app
+from deadpan.apps.web.prediction import create_app
+from deadpan.choosing import load_predictor
 from tests.support.server import serving
 
 ROOT = Path(__file__).parents[1]
 
-with serving(create_app(Detectors())) as address, sync_playwright() as playwright:
+with serving(create_app(load_predictor())) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(
         executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
     )

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/analyst.md, on made-up and model-labelled posts."""
+"""Runs the commands of docs/how-to/summarise.md, on made-up and model-labelled posts."""
 
 import json
 import random
@@ -28,7 +28,9 @@ def test_the_walk_finds_the_product_that_draws_the_sarcasm(tmp_path, monkeypatch
             record = {"body": text, "product": product, "stars": draw.randint(1, 5)}
             print(json.dumps(record | {"created_at": 1714730400 + 5000 * number}), file=export)
 
-    commands = re.findall(r"^deadpan (.*)$", (ROOT / "docs" / "analyst.md").read_text(), re.M)
+    commands = re.findall(
+        r"^deadpan (.*)$", (ROOT / "docs" / "how-to" / "summarise.md").read_text(), re.M
+    )
     assert len(commands) == 6
     for command in commands:
         assert main(shlex.split(command)) == 0

@@ -14,8 +14,8 @@ import pytest
 from deadpan import DeadpanWarning, Detector, evaluate
 from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
-from deadpan.detector.storage import BUNDLED_FOLDER
 from deadpan.errors import NothingToJudgeError
+from deadpan.store.folder import BUNDLED_FOLDER
 from recipes.screenshots import screenshot
 from tests.support.episodes import house_lines
 
@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(scope="module")
 def post():
-    return Detector.load()
+    return Detector.load("post")
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +99,7 @@ def test_the_original_and_the_large_one_agree_with_post(post):
 
 
 def test_dialogue_was_fitted_on_this_post(post, dialogue):
-    assert dialogue.manifest.libraries["post"] == post.engine.fingerprint
+    assert dialogue.manifest.libraries["post"] == post.backend.fingerprint
 
 
 def test_a_handle_a_link_and_spacing_change_nothing(post):
@@ -146,8 +146,8 @@ def test_a_clip_alone_selects_dialogue_and_is_transcribed(shared_data, capsys):
 
 def test_a_saved_copy_of_dialogue_is_whole(dialogue, tmp_path):
     copy = Detector.load(dialogue.save(tmp_path / "copy"))
-    assert (tmp_path / "copy" / "verdict" / "model.onnx").is_file()
-    assert copy.in_torch().pipeline.enrichment.enrichers[-1].signature()
+    assert (tmp_path / "copy" / "post" / "model.onnx").is_file()
+    assert copy.in_torch().members["post"].predict("Oh good")
     assert copy.predict("Oh good").probability == pytest.approx(
         dialogue.predict("Oh good").probability
     )

@@ -9,20 +9,11 @@ def test_a_failure_leaves_the_old_file_and_folder_whole(tmp_path):
     with pytest.raises(OSError), atomic_file(tmp_path / "model" / "marker") as draft:
         draft.write_text("half")
         raise OSError
-    with pytest.raises(OSError), atomic_folder(tmp_path / "model", "marker") as draft:
+    with pytest.raises(OSError), atomic_folder(tmp_path / "model") as draft:
         (draft / "marker").write_text("half")
         raise OSError
     assert [path.name for path in tmp_path.rglob("*")] == ["model", "marker"]
     assert (tmp_path / "model" / "marker").read_text() == "old"
-
-
-def test_replacing_a_folder_keeps_what_the_user_added(tmp_path):
-    for content in ("first", "second"):
-        with atomic_folder(tmp_path / "model", "marker") as draft:
-            (draft / "marker").write_text(content)
-        (tmp_path / "model" / f"{content}.txt").touch()
-    assert (tmp_path / "model" / "marker").read_text() == "second"
-    assert (tmp_path / "model" / "first.txt").exists()
 
 
 def test_a_kill_between_the_renames_is_undone(tmp_path):

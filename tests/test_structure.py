@@ -4,19 +4,17 @@ import ast
 import re
 import sys
 import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import grimp
-import pytest
 import typer
 
 import deadpan
-from deadpan import moved
 from deadpan.cli.main import build_app
 from deadpan.cli.wording import FLAGS
-from tests.compatibility.interface import _commands
 
 SOURCE = Path(deadpan.__file__).parent
 ROOT = Path(__file__).parents[1]
@@ -29,6 +27,12 @@ def strings(tree):
     bare = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     constants = (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and id(n) not in bare)
     return [node.value for node in constants if isinstance(node.value, str)]
+
+
+def flags_of(command):
+    yield from (flag for parameter in command.params for flag in parameter.opts)
+    for inner in getattr(command, "commands", {}).values():
+        yield from flags_of(inner)
 
 
 def requirements(project):
@@ -64,13 +68,10 @@ def test_only_the_command_knows_its_flags():
     texts = [t for file, tree in TREES.items() if file.parts[0] != "cli" for t in strings(tree)]
     assert [text for text in texts if re.search(r"(?<![\w-])--[a-z]{2}", text)] == []
     settings = {name for text in texts for name in re.findall(r"`(\w+)`", text)}
-    only_in_python = {"batch_size", "local_files_only", "revision", "model"}
+    only_in_python = {"batch_size", "local_files_only", "revision", "model", "ocr"}
     commands_and_columns = {"train", "export", "label", "round"}
     assert settings - only_in_python - commands_and_columns == FLAGS.keys()
-    offered = {
-        line.split()[-1] for line in _commands(typer.main.get_command(build_app()), "") if line
-    }
-    assert set(FLAGS.values()) <= offered
+    assert set(FLAGS.values()) <= set(flags_of(typer.main.get_command(build_app())))
 
 
 def test_every_import_is_declared():
@@ -92,15 +93,13 @@ def test_every_import_is_declared():
     assert undeclared == []
 
 
-def test_the_slim_package_is_the_same_release_with_fewer_requirements():
-    slim = tomllib.loads((ROOT / "slim" / "pyproject.toml").read_text())["project"]
-    assert slim["version"] == PROJECT["project"]["version"] == deadpan.__version__
-    assert requirements(slim) < requirements(PROJECT["project"])
+def test_the_version_is_given_alike():
+    assert PROJECT["project"]["version"] == deadpan.__version__
+    assert f"## {deadpan.__version__}" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
 
 
-def test_a_moved_module_keeps_its_old_path():
-    for old, new in moved._MOVED.items():
-        sys.modules.pop(f"deadpan.{old}", None)
-        with pytest.warns(DeprecationWarning, match=f"is now deadpan.{new}"):
-            __import__(f"deadpan.{old}")
-        assert sys.modules[f"deadpan.{old}"] is sys.modules[f"deadpan.{new}"]
+def test_no_two_classes_share_a_name():
+    # A schema is the JSON form of the class whose name it has.
+    trees = [tree for file, tree in TREES.items() if file.name != "schemas.py"]
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from deadpan.errors import DeadpanError, DeadpanWarning, InputError, require
-from deadpan.moved import keep_old_paths
-from deadpan.sample import Prediction, Sample, Turn
+from deadpan.prediction import Prediction
+from deadpan.sample import Sample, Turn
 
 if TYPE_CHECKING:
-    from deadpan.detector.detector import Detector
-    from deadpan.detector.language_model import LanguageModel
+    from deadpan.detector import Detector
     from deadpan.evaluation.evaluate import evaluate
+    from deadpan.language_model import LanguageModel
     from deadpan.training.adapt import adapt
     from deadpan.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DeadpanError",
     "DeadpanWarning",
@@ -31,8 +31,8 @@ __all__ = [
 
 # Imported on first use, so that `import deadpan` stays instant.
 _LAZY = {
-    "Detector": "deadpan.detector.detector",
-    "LanguageModel": "deadpan.detector.language_model",
+    "Detector": "deadpan.detector",
+    "LanguageModel": "deadpan.language_model",
     "adapt": "deadpan.training.adapt",
     "evaluate": "deadpan.evaluation.evaluate",
     "train": "deadpan.training.train",
@@ -45,6 +45,3 @@ def __getattr__(name: str) -> Any:
     if name == "train":
         require("torch", "transformers", "accelerate")
     return getattr(import_module(_LAZY[name]), name)
-
-
-keep_old_paths()

@@ -9,26 +9,25 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib.metadata import distributions
 from importlib.util import find_spec
 
-# For each optional module: the extra of deadpan that brings it, and that of deadpan-slim.
-# An empty one is the core; None means that the slim package does not offer it.
-_EXTRAS: dict[str, tuple[str, str | None]] = {
-    "pyarrow": ("", "arrow"),
-    **dict.fromkeys(("PIL", "pillow_heif"), ("", "pictures")),
-    **dict.fromkeys(("rapidocr", "cv2"), ("ocr", "ocr")),
-    **dict.fromkeys(("av", "soxr", "pysubs2", "faster_whisper"), ("", "speech")),
-    **dict.fromkeys(("torch", "transformers", "accelerate"), ("", None)),
-    **dict.fromkeys(("sklearn", "scipy", "librosa"), ("", None)),
-    **dict.fromkeys(("onnx", "onnxscript"), ("onnx", None)),
-    **dict.fromkeys(("fastapi", "uvicorn", "starlette"), ("web", "web")),
-    **dict.fromkeys(("prometheus_client", "python_multipart"), ("web", "web")),
-    **dict.fromkeys(("spacy", "vaderSentiment"), ("graphs", None)),
-    "openai": ("llm", "llm"),
-    "matplotlib": ("plots", None),
-    "optuna": ("search", None),
-    **dict.fromkeys(("dask", "distributed"), ("cluster", "cluster")),
+# The extra that brings each optional module.
+_EXTRAS = {
+    "pyarrow": "arrow",
+    **dict.fromkeys(("PIL", "pillow_heif"), "pictures"),
+    **dict.fromkeys(("rapidocr", "cv2"), "ocr"),
+    **dict.fromkeys(("av", "soxr", "pysubs2", "faster_whisper", "ctranslate2"), "media"),
+    **dict.fromkeys(
+        ("torch", "transformers", "accelerate", "sklearn", "scipy", "librosa"), "train"
+    ),
+    **dict.fromkeys(("onnx", "onnxscript"), "train"),
+    **dict.fromkeys(("fastapi", "uvicorn", "starlette"), "web"),
+    **dict.fromkeys(("prometheus_client", "python_multipart"), "web"),
+    **dict.fromkeys(("spacy", "vaderSentiment"), "graphs"),
+    "openai": "llm",
+    "matplotlib": "plots",
+    "optuna": "search",
+    **dict.fromkeys(("dask", "distributed"), "cluster"),
 }
 
 
@@ -88,9 +87,5 @@ def how_to_install(module: str | None) -> str | None:
     """The message for a missing module, or None if no extra brings it."""
     if (module := (module or "").partition(".")[0]) not in _EXTRAS:
         return None
-    full, slim = _EXTRAS[module]
-    command = f'pip install ".[{full}]"' if full else "pip install ."
-    if any(distributions(name="deadpan-slim")):
-        replace = f"pip uninstall deadpan-slim && {command}"
-        command = f'pip install "./slim[{slim}]"' if slim else replace
+    command = f'pip install ".[{_EXTRAS[module]}]"'
     return f"this needs {module}, which is not installed; in a clone of deadpan, run: {command}"

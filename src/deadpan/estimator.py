@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from deadpan.data.cells import parse_label
-from deadpan.data.frames import is_frame, samples_from_frame
 from deadpan.data.splits import HELD_SHARE, hold_out
-from deadpan.detector.detector import Detector, as_samples
+from deadpan.detector import Detector
 from deadpan.errors import InputError
 from deadpan.files import PathLike
+from deadpan.io.cells import parse_label
+from deadpan.io.frames import is_frame, samples_from_frame
+from deadpan.predictor import as_sample
 from deadpan.sample import Sample
 
 __all__ = ["SarcasmClassifier"]
@@ -107,11 +108,13 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     def _samples(self, X: Any) -> list[Sample]:
         if is_frame(X):
             return list(samples_from_frame(X, self.columns))
+        if isinstance(X, str):
+            raise InputError("X is one text; give a list of them")
         if getattr(X, "ndim", 1) == 2:  # as a ColumnTransformer passes one column on
             if X.shape[1] != 1:
                 raise InputError("X has several unnamed columns; give texts, or a data frame")
             X = X[:, 0]
-        return list(as_samples(X))
+        return list(map(as_sample, X))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

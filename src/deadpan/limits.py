@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from deadpan.errors import InputError, LimitError
+from deadpan.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,11 @@ RECORD_MB = Limit("RECORD_MB", 200, "MB")
 WORKBOOK_MB = Limit("WORKBOOK_MB", 2000, "MB unpacked")
 JSON_DEPTH = Limit("JSON_DEPTH", 64, "levels of nesting")
 CACHE_GB = Limit("CACHE_GB", 20, "GB")  # of features; past it the oldest make room
+
+
+def check_text(sample: Sample) -> None:
+    TEXT_CHARACTERS.check(len(sample.text or ""), "the text")
+    if sample.tags:
+        TEXT_CHARACTERS.check(sum(map(len, sample.tags)), "the text of the tags")
+    for turn in sample.context:
+        TEXT_CHARACTERS.check(len(turn.text), "a context turn")

@@ -1,14 +1,14 @@
-"""What goes into a detector, and what comes out."""
+"""What goes into a detector."""
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deadpan.errors import InputError
+from deadpan.outputs import CLASSES, SARCASM
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,9 +45,13 @@ class Sample:
         group: The show or source.
         id: Its name in messages.
         extra: A table's other columns.
-        derived: What enrichers made, by their names.
+        derived: What steps made, by their names.
         masked: Modalities that nothing may supply from another part; see `without`.
         picture_text: The words in the picture, if you have them. Otherwise they are read.
+        sentiment: A second label, for what the writer really feels: "negative", "neutral" or
+            "positive".
+        grades: For "sarcasm" or "sentiment", the probability of each class. Training takes these
+            in place of the label.
 
     Raises:
         InputError: The text, the label or a turn is of the wrong kind.
@@ -67,6 +71,8 @@ class Sample:
     derived: Mapping[str, Any] = field(compare=False, repr=False)
     masked: frozenset[str] = field(repr=False)
     picture_text: str | None = field(repr=False)
+    sentiment: str | None = field(repr=False)
+    grades: Mapping[str, Sequence[float]] = field(hash=False, repr=False)
 
     def __init__(
         self,
@@ -84,11 +90,15 @@ class Sample:
         derived: Mapping[str, Any] | None = None,
         masked: Iterable[str] = (),
         picture_text: str | None = None,
+        sentiment: str | None = None,
+        grades: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         if text is not None and not isinstance(text, str):
             raise InputError(f"text must be a string, not {type(text).__name__}")
         if label is not None and label not in (0, 1):
             raise InputError(f"a label must be 1 (sarcastic) or 0, not {label!r}")
+        if sentiment is not None and sentiment not in CLASSES["sentiment"]:
+            raise InputError(f"a sentiment is negative, neutral or positive, not {sentiment!r}")
         turns = [context] if isinstance(context, str) else context or ()
         vars(self).update(
             text=text,
@@ -105,7 +115,17 @@ class Sample:
             derived=derived or {},
             masked=frozenset(masked),
             picture_text=picture_text,
+            sentiment=sentiment,
+            grades=grades or {},
         )
+
+    def target(self, output: str) -> Sequence[float] | None:
+        """The probability of each of `output`'s classes, if the sample has a grade or a label."""
+        if output in self.grades:
+            return self.grades[output]
+        if (label := self.label if output == SARCASM else getattr(self, output)) is None:
+            return None
+        return [float(label in (index, name)) for index, name in enumerate(CLASSES[output])]
 
     def has(self, modality: str) -> bool:
         """Whether the sample carries `modality`. Blank text counts as absent."""
@@ -131,7 +151,7 @@ class Sample:
         return replace(self, **lacking, masked=self.masked | {*modalities})
 
     def enriched(self, name: str, value: Any, **parts: Any) -> Sample:
-        """A copy with `parts` filled in, which records that the enricher `name` made `value`."""
+        """A copy with `parts` filled in, which records that the step `name` made `value`."""
         return replace(self, **parts, derived={**self.derived, name: value})
 
 
@@ -144,40 +164,3 @@ def _as_turn(turn: Turn | str | Mapping[str, Any]) -> Turn:
         speaker = turn.get("speaker")
         return Turn(turn["text"], None if speaker is None else str(speaker))
     raise InputError(f"a context turn must be a text or {{speaker, text}}, not {turn!r:.60}")
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A verdict.
-
-    Attributes:
-        sarcastic: Whether `probability` reaches the detector's threshold.
-        probability: That of sarcasm, at the detector's base rate.
-        modalities: The inputs that were used.
-        truncated: Whether the end of the text was left unread.
-        tags: What the tagger saw in the picture.
-        transcript: What was heard, when no text was given.
-        warnings: Reasons to doubt the verdict.
-        passage: The part of a long text that decided.
-        picture_text: The words in the picture that were judged, read or given.
-        log_odds: Those of `probability`; they still differ where it rounds to 0 or 1.
-    """
-
-    sarcastic: bool
-    probability: float
-    modalities: tuple[str, ...]
-    truncated: bool = False
-    tags: tuple[str, ...] = ()
-    transcript: str | None = None
-    warnings: tuple[str, ...] = ()
-    passage: str | None = None
-    picture_text: str | None = None
-    log_odds: float = field(default=math.nan, compare=False, repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form: the verdict, and the other fields where they say something."""
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in vars(self).items()
-            if (value and name != "log_odds") or name in ("sarcastic", "probability", "modalities")
-        }

@@ -1,6 +1,7 @@
-"""What commit 41e0a03 wrote still opens, and what it offered is still there."""
+"""What each release stored still opens, and gives the same results."""
 
 import json
+import pickle
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,55 +11,77 @@ import pytest
 from huggingface_hub import constants
 
 from deadpan import Detector
-from deadpan.corpus.store import Corpus, create_corpus
-from deadpan.encoders.cache import FeatureCache
-from deadpan.scoring.journal import Journal
-from deadpan.training import search
+from deadpan.apps.corpus.store import Corpus, create_corpus
+from deadpan.apps.score.bulk import recall
+from deadpan.store.journal import Journal
+from deadpan.training.fit import Trainer
 from deadpan.training.loop import Loop
-from tests.compatibility import interface, scenario
+from tests.compatibility import scenario
 
-RELEASED = Path(__file__).parent / "released"
-EXPECTED = json.loads((RELEASED / "expected.json").read_bytes())
+HERE = Path(__file__).parent
+each_release = pytest.mark.parametrize("release", scenario.NEW_SETTINGS)
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
-    copy = shutil.copytree(RELEASED, tmp_path / "released")
+def expected(release, tmp_path, monkeypatch):
+    """Works in a copy of the release's folder."""
+    copy = shutil.copytree(HERE / release, tmp_path / release)
     monkeypatch.chdir(copy)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(copy / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(HERE / "hub"))
     monkeypatch.setenv("DEADPAN_CACHE", str(copy / "stored"))
+    return json.loads(Path("expected.json").read_bytes())
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_every_command_flag_route_and_name_is_still_offered():
-    released = Path("interface.txt").read_text().splitlines()
-    assert len(released) > 500
-    assert sorted(set(released) - set(interface.describe("torch", "corpus"))) == []
+@pytest.mark.parametrize(
+    ("release", "name", "gap"),
+    [
+        ("41e0a03", "torch", 1e-5),
+        ("41e0a03", "stacked", 1e-4),
+        ("41e0a03", "export", 0.01),
+        ("c74b95a", "torch", 1e-5),
+        ("c74b95a", "export/original", 1e-5),
+        # These run in int8, which rounds a little differently on each kind of processor.
+        ("c74b95a", "export", 0.01),
+        ("c74b95a", "stacked/verdict", 0.01),
+        ("c74b95a", "stacked", 0.01),
+    ],
+)
+def test_a_detector_its_copy_and_its_pickle_give_the_same_results(release, expected, name, gap):
+    detector = Detector.load(Path(name), ocr=False)
+    found = scenario.probabilities(detector, release)
+    assert found == pytest.approx(expected[name], abs=gap)
+    assert scenario.probabilities(pickle.loads(pickle.dumps(detector)), release) == found
+    fingerprint, folder = detector.fingerprint, detector.save("copy")
+    for stored in ("torch", "export", "stacked"):
+        shutil.rmtree(stored)
+    copy = Detector.load(folder, ocr=False, fingerprint=fingerprint)
+    assert scenario.probabilities(copy, release) == pytest.approx(found, abs=1e-6)
 
 
-@pytest.mark.parametrize(("name", "gap"), [("torch", 1e-5), ("stacked", 1e-4), ("export", 0.01)])
-def test_a_detector_gives_the_same_results_and_so_does_its_copy(name, gap):
-    copy = Detector.load(name).save("copy")
-    for folder in ("torch", "export", "stacked"):
-        if folder != name:
-            shutil.rmtree(folder)
-    for folder in (name, copy):
-        found = scenario.probabilities(Detector.load(folder))
-        assert found == pytest.approx(EXPECTED[name], abs=gap)
+@each_release
+def test_saving_over_an_old_detector_leaves_none_of_its_parts(release):
+    Path("export/notes.txt").write_text("mine")
+    with pytest.warns(match="README.kept.md"):
+        Detector.load("torch").save("export")
+    left = {path.name for path in Path("export").iterdir()} - {".written.json", "probe.json"}
+    assert left - {path.name for path in Path("torch").iterdir()} == {"README.kept.md", "notes.txt"}
 
 
-def test_a_checkpoint_resumes_to_the_same_detector(monkeypatch):
+@each_release
+def test_a_checkpoint_resumes_to_the_same_detector(release, expected, monkeypatch):
     taken, step = [], Loop._step
     monkeypatch.setattr(Loop, "_step", lambda s, rows: taken.append(s.state.step) or step(s, rows))
-    resumed = scenario.train_with_checkpoints()
+    found = scenario.probabilities(scenario.train_with_checkpoints(release), release)
     assert taken[0] == scenario.KILLED_AT_STEP
-    assert scenario.probabilities(resumed) == pytest.approx(EXPECTED["checkpoint"], abs=1e-3)
+    assert found == pytest.approx(expected["checkpoint"], abs=1e-3)
 
 
-def test_a_labelled_corpus_gives_the_same_reports():
-    assert scenario.corpus_reports("corpus") == EXPECTED["corpus"]
+@each_release
+def test_a_labelled_corpus_gives_the_same_reports(expected):
+    assert scenario.corpus_reports("corpus") == expected["corpus"]
 
 
+@each_release
 def test_an_upgraded_corpus_has_a_new_ones_layout_and_all_its_rows():
     def described(folder, query):
         with closing(sqlite3.connect(Path(folder, "corpus.sqlite"))) as database:
@@ -77,21 +100,17 @@ def test_an_upgraded_corpus_has_a_new_ones_layout_and_all_its_rows():
     assert rows["rulings"] != [(0,)]
 
 
-def test_stored_runs_are_found(monkeypatch):
-    monkeypatch.setattr(search, "fit", lambda *_, **__: pytest.fail("a run was done again"))
-    assert scenario.search() == EXPECTED["search"]
+@each_release
+def test_stored_runs_are_found(release, expected, monkeypatch):
+    monkeypatch.setattr(Trainer, "fit", lambda *_, **__: pytest.fail("a run was done again"))
+    assert scenario.search(release) == expected["search"]
 
 
-def test_cached_features_are_found(monkeypatch):
-    shutil.rmtree("stored/runs")
-    monkeypatch.setattr(FeatureCache, "put", lambda *_: pytest.fail("a text was encoded again"))
-    assert scenario.search() == EXPECTED["search"]
-
-
-def test_a_scoring_journal_is_read_whole():
+@each_release
+def test_a_scoring_journal_is_read_whole(expected):
     # A journal is named by its job's absolute paths, so the stored one is given a new job's name.
     (shard,) = Path("stored/scoring/v1").glob("*/*.json")
-    shutil.copy(shard, Journal(["moved"]).folder)
-    outcomes = Journal(["moved"]).recall(shard.stem)
-    assert [outcome.probability for outcome in outcomes] == EXPECTED["journal"]
-    assert "window" in outcomes[-1].warnings[0]
+    shutil.copy(shard, Journal(["moved"], "scoring").folder)
+    results = recall(Journal(["moved"], "scoring"), shard.stem)
+    assert [result.cells["sarcasm_probability"] for result in results] == expected["journal"]
+    assert results[-1].warnings and not results[0].warnings

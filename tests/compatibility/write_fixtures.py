@@ -14,13 +14,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from deadpan.journal import Journal
 from huggingface_hub import constants
 
 import deadpan
 from deadpan import Detector, adapt, train
 from deadpan.cli.main import main
 from deadpan.export import export
-from deadpan.journal import Journal
 from deadpan.training.loop import Loop
 from tests.compatibility import scenario
 from tests.support import tiny

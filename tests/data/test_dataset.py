@@ -6,8 +6,8 @@ import pytest
 
 from deadpan import DeadpanWarning, InputError, Sample, Turn
 from deadpan.data.dataset import load_dataset
-from deadpan.data.frames import samples_from_frame
-from deadpan.data.tables import write_table
+from deadpan.io.frames import samples_from_frame
+from deadpan.io.tables import write_table
 
 
 def load(tmp_path, content, **columns):

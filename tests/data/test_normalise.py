@@ -62,3 +62,22 @@ def test_v2_gives_raw_and_tokenised_text_one_form(form):
 )
 def test_v2_marked_shows_shouting_to_an_encoder_that_ignores_case(text, marked):
     assert NORMALISERS["v2-marked"](text) == marked
+
+
+@pytest.mark.parametrize(
+    ("text", "cased", "marked"),
+    [
+        ("@bank  only 200 minutes , $4.99 !", "only 200 minutes, $4.99!", None),
+        ("10:30pm, 10/10, -5, the 90's <3", "10:30pm, 10/10, -5, the 90's <3", None),
+        ("GREAT. Just great./s", "GREAT. Just great. /s", "^great. just great. /s"),
+        ("sO fUnNy, my iPhone, km/s", "sO fUnNy, my iPhone, km/s", "~so ~funny, my iphone, km/s"),
+    ],
+)
+def test_the_third_version_keeps_numbers_case_and_markers(text, cased, marked):
+    assert NORMALISERS["v3"](text) == cased
+    assert NORMALISERS["v3-marked"](text) == (marked or cased)
+
+
+def test_mmsds_placeholder_becomes_numbers_of_many_values():
+    found = [NORMALISERS["v3"](f"post {'a' * n}b : <num>").split()[-1] for n in range(60)]
+    assert all(map(str.isdecimal, found)) and len(set(found)) > 15

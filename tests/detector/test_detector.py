@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 from deadpan import DeadpanWarning, Detector, InputError, Sample
-from deadpan.detector.detector import as_samples
+from deadpan.predictor import as_samples
 from tests.support import tiny
 
 
@@ -54,9 +54,11 @@ def test_predict_many_is_lazy_and_ordered(tiny_detector):
 
 
 def test_repeated_inputs_are_computed_once(tiny_detector, monkeypatch):
-    sizes, margins = [], tiny_detector.engine.margins
+    sizes, outputs = [], tiny_detector.backend.outputs
     monkeypatch.setattr(
-        tiny_detector.engine, "margins", lambda items: sizes.append(len(items)) or margins(items)
+        tiny_detector.backend,
+        "outputs",
+        lambda items, also: sizes.append(len(items)) or outputs(items),
     )
     assert len(probabilities(tiny_detector, ["a day", "the sun"] * 20)) == 40
     assert sizes == [2]
@@ -81,6 +83,21 @@ def test_a_bad_sample_does_not_stop_the_rest(tiny_detector, tmp_path):
     assert "absent.jpg" in str(errors[0]) and "DEADPAN_MAX_TEXT_CHARACTERS" in str(errors[2])
 
 
+def test_a_value_that_is_no_text_gets_an_error_in_its_place(tiny_detector):
+    frame = pandas.DataFrame(
+        {"text": ["love", "love", "love"], "context": ["a", '[{"a": 1}]', "b"]}
+    )
+    for given in (["love", 5, "love"], iter(["love", [], "love"]), frame):
+        first, bad, last = tiny_detector.try_many(given)
+        assert isinstance(bad, InputError) and first.probability == last.probability
+
+
+def test_a_terminals_colour_codes_are_not_read(tiny_detector):
+    coloured = "\x1b[1;31mlove\x1b[0m the \x1b]8;;http://a.b\x07rain\x1b]8;;\x07\x1b[K"
+    plain, verdict = tiny_detector.predict_many(["love the rain", coloured])
+    assert (verdict.probability, verdict.own_words) == (plain.probability, "love the rain")
+
+
 def test_warnings_qualify_the_verdict(tiny_detector):
     with pytest.warns(DeadpanWarning, match="window"):
         assert tiny_detector.predict("rain " * 500).truncated
@@ -92,7 +109,7 @@ def test_base_rate_follows_bayes_and_threshold_moves_the_verdict(tiny_detector_f
     plain = Detector.load(tiny_detector_folder)
     rare = Detector.load(tiny_detector_folder, base_rate=0.05, threshold=0)
     before, after = (detector.predict("the table") for detector in (plain, rare))
-    assert plain.calibration.base_rate == 0.5
+    assert plain.base_rate == 0.5
     odds = [p.probability / (1 - p.probability) for p in (before, after)]
     assert odds[1] == pytest.approx(odds[0] / 19)
     assert after.sarcastic and not before.sarcastic

@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 
 from deadpan import DeadpanError, InputError, LanguageModel, Sample
 from deadpan.cli.main import main
-from deadpan.encoders.pretrained import fetch
+from deadpan.store.downloads import fetch
 from tests.support import tiny
 from tests.support.server import serving, wait_until
 
@@ -98,8 +98,8 @@ def test_a_fault_of_the_endpoint_ends_the_run_without_the_key(endpoint, capsys, 
 
 
 def test_a_time_out_is_tried_again_and_then_named(monkeypatch):
-    monkeypatch.setattr("deadpan.runtime.endpoint_chat._SECONDS", 0.1)
-    monkeypatch.setattr("deadpan.runtime.endpoint_chat._RETRIES", 1)
+    monkeypatch.setattr("deadpan.backends.endpoint_chat._SECONDS", 0.1)
+    monkeypatch.setattr("deadpan.backends.endpoint_chat._RETRIES", 1)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(DeadpanError, match="timed out"),

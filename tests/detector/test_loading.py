@@ -15,19 +15,20 @@ from huggingface_hub import constants
 from huggingface_hub.errors import GatedRepoError
 
 from deadpan import DeadpanError, DeadpanWarning, Detector, train
+from deadpan.backends.devices import one_at_a_time
 from deadpan.encoders import pretrained
 from deadpan.errors import InputError
-from deadpan.runtime.devices import one_at_a_time
-from deadpan.runtime.onnx_runtime import OnnxRuntime
+from deadpan.store import downloads
 from tests.support import tiny
 
-RELEASED = Path(__file__).parents[1] / "compatibility" / "released"
+RELEASED = Path(__file__).parents[1] / "compatibility" / "41e0a03"
 
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
     """The cached text encoder's folder, and a detector of format 1 that uses it."""
     copy = shutil.copytree(RELEASED, tmp_path / "released")
+    shutil.copytree(RELEASED.parent / "hub", copy / "hub")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(copy / "hub"))
     return next(copy.glob("hub/*text/snapshots/*")), copy / "torch"
 
@@ -53,7 +54,7 @@ def test_a_download_takes_the_commit_of_its_config(released, monkeypatch):
     monkeypatch.setattr(
         "huggingface_hub.snapshot_download", lambda _, revision, **__: held[revision]
     )
-    assert pretrained.fetch("tiny/uncached") == encoder
+    assert downloads.fetch("tiny/uncached") == encoder
 
 
 @pytest.mark.parametrize("fault", ["tokenizer", "weights"])
@@ -105,21 +106,23 @@ def test_a_gated_model_says_to_log_in(monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-    for load in (pretrained.fetch, Detector.load):
+    for load in (downloads.fetch, Detector.load):
         with pytest.raises(DeadpanError, match="hf auth login"):
             load("someone/gated")
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
-def test_onnxruntime_never_falls_back_to_the_cpu_unseen(monkeypatch):
+def test_onnxruntime_never_falls_back_to_the_cpu_unseen(monkeypatch, tmp_path):
     if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         pytest.skip("CUDA may really start here")
-    monkeypatch.setattr("deadpan.runtime.providers.has_cuda", lambda: True)
+    monkeypatch.setattr("deadpan.backends.providers.has_cuda", lambda: True)
+    exact = shutil.copytree(RELEASED / "export", tmp_path / "exact") / "config.json"
+    exact.write_text(exact.read_text().replace('"int8"', '"fp32"'))
     with pytest.raises(DeadpanError, match="could not start CUDA"):
-        OnnxRuntime(RELEASED / "export", "cuda").session("model")
+        Detector.load(exact.parent, device="cuda")
     with pytest.warns(DeadpanWarning, match="running on the CPU"):
-        OnnxRuntime(RELEASED / "export", None).session("model")
-    with pytest.warns(DeadpanWarning, match="int8 export runs on the CPU"):
+        Detector.load(exact.parent)
+    with pytest.warns(DeadpanWarning, match="int8 detector runs on the CPU"):
         Detector.load(RELEASED / "export", device="cuda")
 
 
@@ -149,7 +152,7 @@ def test_only_apples_gpu_is_used_by_one_thread_at_a_time(device, waits):
 
 @pytest.mark.parametrize("part", ["probe.json", "seen.safetensors"])
 def test_a_part_from_a_newer_release_is_refused(part, tiny_detector, tmp_path, monkeypatch):
-    module = {"probe.json": "runtime.probe", "seen.safetensors": "detector.seen"}[part]
+    module = {"probe.json": "backends.probe", "seen.safetensors": "store.seen"}[part]
     with monkeypatch.context() as newer:
         newer.setattr(f"deadpan.{module}.FORMAT_VERSION", 99)
         folder = copy.copy(tiny_detector).save(tmp_path / "newer")

@@ -15,13 +15,14 @@ import torch
 from huggingface_hub import constants
 
 from deadpan import DeadpanError, Detector, InputError, Sample, train
+from deadpan.backends import torch as torch_backend
 from deadpan.estimator import SarcasmClassifier
 from deadpan.progress import note
-from deadpan.runtime import torch_runtime
-from tests.compatibility.test_released import RELEASED
+from deadpan.steps import tags
+from tests.detector.test_loading import RELEASED
 from tests.support import tiny
 from tests.support.media import tone, write_sound, write_video
-from tests.support.scripted_detector import Given, scripted_detector
+from tests.support.scripted_detector import scripted_detector
 
 TEXTS = ["love the rain", "the table", "so great today"]
 
@@ -30,7 +31,7 @@ def probabilities(detector, samples=TEXTS):
     return [prediction.probability for prediction in detector.predict_many(samples)]
 
 
-@pytest.mark.parametrize("wrap", [lambda detector: detector, Given])
+@pytest.mark.parametrize("wrap", [lambda detector: detector])
 def test_a_stream_gets_its_first_verdict_before_its_second_sample_is_asked_for(wrap):
     pulled = []
 
@@ -42,7 +43,7 @@ def test_a_stream_gets_its_first_verdict_before_its_second_sample_is_asked_for(w
     detector = scripted_detector()
     verdicts = wrap(detector).try_many(stream())
     assert next(verdicts).sarcastic and pulled == [0]
-    assert sum(1 for _ in verdicts) == 4999 and max(map(len, detector.engine.calls)) == 1024
+    assert sum(1 for _ in verdicts) == 4999 and max(map(len, detector.backend.calls)) == 1024
 
 
 def test_a_stream_that_slows_down_is_not_waited_for(monkeypatch):
@@ -50,7 +51,7 @@ def test_a_stream_that_slows_down_is_not_waited_for(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: next(clock))  # a second for each sample
     detector = scripted_detector()
     list(detector.predict_many(f"love {number}" for number in range(20)))
-    assert list(map(len, detector.engine.calls)) == [1] * 20
+    assert list(map(len, detector.backend.calls)) == [1] * 20
 
 
 def test_a_pickle_is_a_reference_that_keeps_the_options(tiny_detector_folder):
@@ -92,7 +93,7 @@ def test_an_export_that_has_run_still_runs_in_a_forked_worker():
 
 def test_batch_size_bounds_what_the_network_takes(tiny_detector_folder):
     detector, sizes = Detector.load(tiny_detector_folder, batch_size=2), []
-    detector.engine.network.model.register_forward_hook(
+    detector.backend.modules.model.register_forward_hook(
         lambda module, inputs, output: sizes.append(len(output.logits))
     )
     probabilities(detector)
@@ -102,7 +103,7 @@ def test_batch_size_bounds_what_the_network_takes(tiny_detector_folder):
 
 
 def test_local_files_only_also_holds_for_an_encoder_that_is_needed_later(tmp_path, monkeypatch):
-    hub = shutil.copytree(RELEASED / "hub", tmp_path / "hub")
+    hub = shutil.copytree(RELEASED.parent / "hub", tmp_path / "hub")
     shutil.rmtree(hub / "models--tiny--image")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("asked"))
@@ -113,19 +114,19 @@ def test_local_files_only_also_holds_for_an_encoder_that_is_needed_later(tmp_pat
 
 
 def test_the_device_reaches_the_tagger_and_the_inner_detector(tmp_path, monkeypatch):
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(RELEASED / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(RELEASED.parent / "hub"))
     asked = []
     monkeypatch.setattr(
-        torch_runtime, "choose_device", lambda name: asked.append(name) or torch.device("cpu")
+        torch_backend, "choose_device", lambda name: asked.append(name) or torch.device("cpu")
     )
     Detector.load(RELEASED / "stacked", device="cuda:3").predict("the day")
     assert asked == ["cuda:3", "cuda:3"]
 
-    monkeypatch.setattr(torch_runtime, "choose_device", torch.device)
+    monkeypatch.setattr(torch_backend, "choose_device", torch.device)
     detector = Detector.load(RELEASED / "torch", device="cpu")
-    detector.engine.runtime.device = torch.device("meta")
-    (tags,) = detector.pipeline.enrichment.enrichers
-    assert next(detector.engine.runtime.module(tags._blueprint).parameters()).is_meta
+    detector.backend.device = torch.device("meta")
+    blueprint = tags._blueprint(detector.steps[1]._preparer(detector.backend))
+    assert next(detector.backend.module(blueprint).parameters()).is_meta
 
 
 def test_a_clip_is_opened_once_for_all_who_hear_it(tmp_path, monkeypatch):

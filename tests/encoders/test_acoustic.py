@@ -4,7 +4,7 @@ import pytest
 from deadpan.config import EncoderConfig
 from deadpan.encoders.audio.acoustic import RATE, acoustic_features
 from deadpan.encoders.registry import build_preparer
-from deadpan.media.audio import load_audio
+from deadpan.io.media.audio import load_audio
 from deadpan.sample import Sample
 from tests.support.librosa_recipe import librosa_features
 from tests.support.media import tone, write_video

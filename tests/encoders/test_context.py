@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from deadpan import Sample
+from deadpan.backends.modules import encode_each, run_encoder
 from deadpan.config import EncoderConfig
 from deadpan.encoders.base import VECTORS
 from deadpan.encoders.dialogue.context import LATEST_TURNS, MARKS
 from deadpan.encoders.registry import build_preparer
-from deadpan.runtime.network import encode_each, run_encoder
 from deadpan.sample import Turn
 
 TURNS = [Turn("the rain again", "Ann"), Turn("so", "bo"), Turn("what a wonderful late train")]

@@ -8,9 +8,9 @@ import torch
 import transformers as hub
 
 from deadpan import InputError, Sample
+from deadpan.backends.modules import encode_each, run_encoder
 from deadpan.config import EncoderConfig
 from deadpan.encoders.registry import build_preparer
-from deadpan.runtime.network import encode_each, run_encoder
 from tests.support import tiny
 
 SIZES = {

@@ -3,10 +3,10 @@ import pytest
 import torch
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 
+from deadpan.backends.torch import TorchBackend
 from deadpan.config import EncoderConfig
 from deadpan.encoders.registry import build_preparer
 from deadpan.errors import InputError
-from deadpan.runtime.torch_runtime import TorchRuntime
 from deadpan.sample import Sample
 from tests.support.media import tone
 
@@ -27,7 +27,7 @@ def whisper(tmp_path_factory):
 
 def encode(whisper, sound, **settings):
     config = EncoderConfig(kind="speech", name=str(whisper), **settings)
-    preparer = build_preparer("audio", config, runtime=TorchRuntime())
+    preparer = build_preparer("audio", config, run=TorchBackend().run)
     vectors = preparer.prepare(Sample(audio=(sound, 16000)))["vectors"]
     assert (vectors.shape[1], vectors.dtype) == (preparer.width, np.float32)
     return vectors

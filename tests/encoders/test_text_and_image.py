@@ -4,11 +4,12 @@ import torch
 from PIL import Image
 
 from deadpan import DeadpanError, InputError, Sample
-from deadpan.config import VIT, EncoderConfig
-from deadpan.encoders import pretrained
+from deadpan.backends.modules import encode_each
+from deadpan.config import EncoderConfig
+from deadpan.config.presets import VIT
 from deadpan.encoders.base import VECTORS
 from deadpan.encoders.registry import build_preparer
-from deadpan.runtime.network import encode_each
+from deadpan.store import downloads
 
 
 def encode(stream, sample, **settings):
@@ -54,13 +55,13 @@ def test_word_vectors_from_a_glove_file(tmp_path):
 def test_offline_an_uncached_model_is_named(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(DeadpanError, match="nobody/nothing is not cached"):
-        pretrained.fetch("nobody/nothing")
+        downloads.fetch("nobody/nothing")
 
 
 @pytest.mark.real
 @pytest.mark.parametrize("name", [VIT, "microsoft/resnet-50", "facebook/dinov2-small"])
 def test_pictures_are_framed_as_the_models_own_processor_does(name, monkeypatch):
-    folder = pretrained.fetch(name)
+    folder = downloads.fetch(name)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)  # now cached
     blocks = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype=np.uint8)
     picture = Image.fromarray(blocks).resize((480, 320), Image.Resampling.BICUBIC)

@@ -3,12 +3,12 @@ import pytest
 import torch
 from transformers import AutoModel, ViTConfig, ViTModel
 
+from deadpan.backends.torch import TorchBackend
 from deadpan.config import EncoderConfig
-from deadpan.encoders import pretrained
 from deadpan.encoders.registry import build_preparer
-from deadpan.media.video import iter_frames
-from deadpan.runtime.torch_runtime import TorchRuntime
+from deadpan.io.media.video import iter_frames
 from deadpan.sample import Sample
+from deadpan.store import downloads
 from tests.support.media import write_sound, write_video
 
 
@@ -20,11 +20,11 @@ def test_resnet_gives_the_mean_pool5_of_the_paper_s_preprocessing(tmp_path):
     crops = [f.resize((455, 256), 2).crop((116, 16, 340, 240)) for f in iter_frames(path, None)]
     pixels = (np.stack(crops) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     with torch.no_grad():
-        model = AutoModel.from_pretrained(pretrained.fetch(name))
+        model = AutoModel.from_pretrained(downloads.fetch(name))
         pool5 = model(torch.tensor(pixels).permute(0, 3, 1, 2).float()).pooler_output.flatten(1)
 
     config = EncoderConfig(kind="video", name=name, pooling="mean")
-    preparer = build_preparer("video", config, runtime=TorchRuntime())
+    preparer = build_preparer("video", config, run=TorchBackend().run)
     vectors = preparer.prepare(Sample(video=path))["vectors"]
     assert vectors.shape == (1, preparer.width) == (1, 2048)
     assert np.linalg.norm(vectors[0] - pool5.mean(0).numpy()) < 1e-2 * pool5.mean(0).norm()
@@ -39,7 +39,7 @@ def test_any_vision_model_at_any_frame_rate(tmp_path):
 
     def preparer(**settings):
         config = EncoderConfig(kind="video", name=str(tmp_path / "m"), **settings)
-        return build_preparer("video", config, runtime=TorchRuntime())
+        return build_preparer("video", config, run=TorchBackend().run)
 
     sample = Sample(video=write_video(tmp_path / "a.mp4", 2))
     every = preparer().prepare(sample)["vectors"]

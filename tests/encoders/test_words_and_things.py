@@ -3,18 +3,19 @@ import pytest
 import torch
 
 from deadpan import Sample
-from deadpan.config import ON_DEMAND, EncoderConfig
-from deadpan.encoders import pretrained
+from deadpan.backends.modules import run_encoder
+from deadpan.backends.torch import TorchBackend
+from deadpan.config import EncoderConfig
+from deadpan.config.presets import DEFAULTS
 from deadpan.encoders.registry import build_preparer
 from deadpan.errors import DeadpanError
-from deadpan.media.video import iter_frames
-from deadpan.runtime.network import run_encoder
-from deadpan.runtime.torch_runtime import TorchRuntime
+from deadpan.io.media.video import iter_frames
+from deadpan.store import downloads
 
 
 def preparer_of(stream, **changes):
     return build_preparer(
-        stream, EncoderConfig(**ON_DEMAND[stream] | changes), None, TorchRuntime()
+        stream, EncoderConfig(**DEFAULTS["encoders"][stream] | changes), None, TorchBackend().run
     )
 
 
@@ -59,5 +60,5 @@ def test_every_model_behind_the_regions_is_pinned():
     revisions = {config.revision, config.matcher_revision, config.lexicon_revision}
     assert [len(commit) for commit in revisions] == [40] * 3
     for setting in ("matcher_revision", "lexicon_revision"):
-        with pretrained.offline(), pytest.raises(DeadpanError, match="not cached"):
+        with downloads.offline(), pytest.raises(DeadpanError, match="not cached"):
             preparer_of("regions", **{setting: "0" * 40})

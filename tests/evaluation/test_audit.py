@@ -9,9 +9,9 @@ from scipy.stats import fisher_exact
 from deadpan import Sample
 from deadpan.cli.main import main
 from deadpan.data.dataset import Dataset, load_dataset
-from deadpan.data.tables import write_table
 from deadpan.evaluation.audit import audit, quick_warnings
 from deadpan.evaluation.audit.shortcuts import fisher_p_value
+from deadpan.io.tables import write_table
 from tests.support.media import tone, write_sound
 
 WORDS = [first + second for first in ("ba", "do", "ki", "mu", "re") for second in "lmnprstv"]

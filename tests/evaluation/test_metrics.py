@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from deadpan.detector.calibration import fit_calibration, sigmoid
 from deadpan.evaluation.metrics import bootstrap_intervals, compute_metrics
+from deadpan.steps.calibration import fit_calibration, sigmoid
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix
 
 from deadpan import Sample, train
 from deadpan.cli.main import main
-from deadpan.detector.auto import Detectors
+from deadpan.compose import router
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.evaluation.plots import detector as plots
 from deadpan.evaluation.report import write_report
@@ -66,8 +66,8 @@ def test_the_command_writes_every_section(tiny_detector_folder, tmp_path, open_p
 
 
 def test_each_detector_is_credited_with_its_rows(tiny_detector, tmp_path, open_page):
-    detectors = Detectors()
-    detectors._loaded = {"post": tiny_detector, "dialogue": scripted_detector()}
+    members = {"dialogue": scripted_detector(), "post": tiny_detector}
+    detectors = router(members, {"dialogue": ["audio"]})
     samples = [*tiny.posts(6), Sample("heard", audio=(tone(1), 16000), label=1)]
     evaluation = evaluation_of(samples, [0.1, 0.9] * 3 + [0.9])
     write_report(detectors, evaluation, tmp_path / "report.html", ["a row was odd"])

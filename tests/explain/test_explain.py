@@ -67,9 +67,9 @@ def test_a_long_text_stays_within_the_budget(detector):
     found = weights(detector.explain(" ".join(text)).words)
     assert len(found) == len(text)
     assert (np.argmax(found), np.argmin(found), np.count_nonzero(found)) == (70, 7, 2)
-    variants = max(detector.engine.calls, key=len)
+    variants = max(detector.backend.calls, key=len)
     assert sum(len(item["text"]["worth"]) for item in variants) < 1.2 * words.WORD_BUDGET
-    assert len(detector.engine.calls) < 16  # the window's end is found by bisection
+    assert len(detector.backend.calls) < 16  # the window's end is found by bisection
 
 
 def test_passages_end_with_sentences_where_they_can():

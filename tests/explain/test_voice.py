@@ -6,7 +6,7 @@ from deadpan import Prediction, Sample
 from deadpan.encoders.audio.prosody import FEATURES, prosody_features
 from deadpan.explain import explain
 from deadpan.explain.voice import RATE, levelled, said_again
-from deadpan.media.audio import load_audio
+from deadpan.io.media.audio import load_audio
 
 TIMES = np.arange(2 * RATE) / RATE
 # Pulses that glide from 100 to 180 Hz, in six syllables a second.

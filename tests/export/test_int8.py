@@ -3,8 +3,8 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from deadpan.backends.onnx import cpu_batches
 from deadpan.export.int8 import quantise
-from deadpan.runtime.onnx_engine import cpu_batches
 
 
 def test_one_huge_channel_does_not_drown_the_others(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,10 @@ from safetensors.numpy import load_file, save_file
 
 from deadpan import Detector, Sample, train
 from deadpan.cli.main import main
-from deadpan.detector.loading import Source
 from deadpan.errors import DeadpanError
 from deadpan.export import borrowing
 from deadpan.export.onnx_copy import export
+from deadpan.export.thinning import thin_original
 from tests.support import tiny
 
 
@@ -85,12 +86,14 @@ def test_an_export_that_holds_its_original_can_be_trained_from_and_exported_agai
     expected = probabilities(tiny_detector, samples)
     assert both.manifest.precision == "int8"
     assert probabilities(both.in_torch(), samples) == pytest.approx(expected, abs=1e-6)
-    assert Source(both.folder, device="cuda:1").read()[0] == both.folder / "original"
+    with pytest.warns(match="int8 detector runs on the CPU"):
+        assert Detector.load(both.folder, device="cuda:1").fingerprint == both.fingerprint
 
     settings = tiny_settings | {"start_from": str(both.folder), "train.learning_rate": 1e-9}
     settings |= {"model.width": 16, "train.calibration": "none"}
     again = train(tiny.posts(60, seed=3), modalities="text,tags", settings=settings)
-    margins = [[job.margin for job in d.pipeline.run(samples[:40])] for d in (again, tiny_detector)]
+    uncalibrated = tiny_detector.changed(steps=tiny_detector.manifest.steps[:-1])
+    margins = [[p.log_odds for p in d.predict_many(samples[:40])] for d in (again, uncalibrated)]
     assert margins[0] == pytest.approx(margins[1], abs=1e-3)
 
     tiny_detector.save(both.folder)
@@ -122,3 +125,23 @@ def test_borrowed_weights_come_from_the_encoder_and_are_checked(tiny_text, tmp_p
     save_file({name: 2 * each for name, each in weights.items()}, encoder / "model.safetensors")
     with pytest.raises(DeadpanError, match="is not the model"):
         Detector.load(folder)
+
+
+def test_a_thinned_original_takes_its_matrices_back_from_the_graphs(tiny_settings, tmp_path):
+    settings = tiny_settings | {"encoders.text.tune": "all", "heads": ["sentiment"]}
+    trained = train(tiny.posts(60), architecture="anchored", modalities="text", settings=settings)
+    export(trained, tmp_path, keep_original=True)
+    weights = tmp_path / "original" / "model.safetensors"
+    whole = len(load_file(weights))
+    thin_original(tmp_path)
+    assert len(load_file(weights)) == whole - 2 * 6  # each layer has six matrices
+    exported = Detector.load(tmp_path)
+    expected = list(trained.predict_many(tiny.posts(20, 3)))
+    for detector in (
+        exported,
+        exported.in_torch(),
+        pickle.loads(pickle.dumps(exported.in_torch())),
+    ):
+        for found, wanted in zip(detector.predict_many(tiny.posts(20, 3)), expected, strict=True):
+            assert found.probability == pytest.approx(wanted.probability, abs=0.03)
+            assert found.sentiment_score == pytest.approx(wanted.sentiment_score, abs=0.03)

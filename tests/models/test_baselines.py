@@ -135,7 +135,7 @@ def test_word_vectors_come_from_a_glove_file(tmp_path):
     glove.write_text("love 1 2 3\nreport -4 5 6\n")
     settings = {"encoders.text": {"name": str(glove), "tune": "none"}, "train.epochs": 1}
     detector = fit(build_config("textcnn", settings=settings), tiny.posts(40))
-    table = detector.engine.weights["encoders.text.table.weight"].tolist()
+    table = detector.backend.weights["encoders.text.table.weight"].tolist()
     assert [1, 2, 3] in table
     assert [-4, 5, 6] in table
 

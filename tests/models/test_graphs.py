@@ -7,16 +7,15 @@ from sklearn.metrics import roc_auc_score
 from torch import nn
 
 from deadpan import Detector, Sample
+from deadpan.backends.torch import TorchBackend
 from deadpan.encoders.network import Stream
-from deadpan.enrich.base import Host
-from deadpan.enrich.enrichment import Enrichment
 from deadpan.errors import InputError
 from deadpan.models.base import Output, Targets
 from deadpan.models.baselines.parts import pooled_grid
 from deadpan.models.graphs import cmgcn, hke, incrossmgs, layers, milnet, multiview
 from deadpan.models.graphs.streams import Named
 from deadpan.models.registry import find_architecture
-from deadpan.runtime.torch_runtime import TorchRuntime
+from deadpan.steps.base import Case, Kit, build_steps
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
 from recipes.screenshots import LAYOUTS, screenshot
@@ -141,11 +140,12 @@ def test_trains_on_the_pixels_of_memotion(name, knowledge, tiny_settings, shared
 
 def test_milnet_reads_the_words_in_a_picture_after_the_text(tiny_settings):
     config = build_config("milnet", None, tiny_settings, ["text", "image"])
-    enrich = Enrichment.of(config, Host(TorchRuntime("cpu"), Detector.load), training=True)
+    (join,) = build_steps(step for step in config.steps() if step["step"] == "joined_text")
     picture = screenshot("Rain again on my only day off", "light", LAYOUTS[0], 0)
-    (read,) = enrich([Sample("So happy", picture)])
-    assert read.text == "So happy Rain again on my only day off"
-    assert not build_config("milnet", None, tiny_settings, ["text", "tags"]).enrichers
+    join([read := Case(Sample("So happy", picture))], Kit(TorchBackend))
+    assert join.in_training and read.sample.text == "So happy Rain again on my only day off"
+    on_tags = build_config("milnet", None, tiny_settings, ["text", "tags"])
+    assert [step["step"] for step in on_tags.steps()] == ["own_words", "network"]
 
 
 def test_text_alone_and_tokens_for_words_are_refused(tiny_settings):

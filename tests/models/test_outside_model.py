@@ -1,4 +1,4 @@
-"""The example of docs/architectures.md, run as it is printed."""
+"""The example of docs/reference/architectures.md, run as it is printed."""
 
 import re
 import sys
@@ -11,7 +11,7 @@ from deadpan import Detector, train
 from deadpan.errors import InputError
 from tests.support import tiny
 
-GUIDE = Path(__file__).parents[2] / "docs" / "architectures.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "reference" / "architectures.md"
 
 
 def block(language):

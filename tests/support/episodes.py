@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from deadpan.media.audio import load_audio
+from deadpan.io.media.audio import load_audio
 from tests.support.media import write_subtitles
 
 # Model-labelled from spectrograms: the seconds in which only laughter is heard. The last

@@ -8,8 +8,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from deadpan.media.audio import load_audio
-from deadpan.media.video import iter_frames
+from deadpan.io.media.audio import load_audio
+from deadpan.io.media.video import iter_frames
 from tests.support.media import write_subtitles
 
 RATE = 32000

@@ -7,13 +7,14 @@ import numpy as np
 from PIL import Image
 
 from deadpan import Detector
+from deadpan.backends.base import Backend
 from deadpan.config import Config, EncoderConfig
-from deadpan.detector.auto import Detectors
-from deadpan.detector.storage import Manifest
 from deadpan.encoders.base import TRUNCATED, Preparer
-from deadpan.media.audio import load_audio, sound_of
-from deadpan.media.image import load_image
-from deadpan.media.source import content_hash
+from deadpan.io.media.audio import load_audio, sound_of
+from deadpan.io.media.image import load_image
+from deadpan.io.media.source import content_hash
+from deadpan.steps.calibration import Calibration
+from deadpan.store.manifest import Manifest
 
 WORTH = {"love": 3.0, "great": 1.0, "report": -2.0, "storm": 1.5, "beach": -0.5}
 TOGETHER = 1.0  # added when there are both text and tags
@@ -43,37 +44,37 @@ class Scripted(Preparer):
         return arrays | ({TRUNCATED: np.ones(1, bool)} if len(words) > WINDOW else {})
 
 
-class ScriptedEngine:
+class ScriptedBackend(Backend):
     """It records its calls, waits while `running` is clear, and fails on a worth of -14."""
 
-    fingerprint, runtime = "scripted", None
+    fingerprint, run, save = "scripted", None, None
 
     def __init__(self, config):
+        super().__init__(None)
         self.preparers = {name: Scripted(name, e) for name, e in config.streams.items()}
-        self.frozen, self.calls = {}, []
+        self.calls = []
         self.running = threading.Event()
         self.running.set()
 
-    def margins(self, items):
+    def outputs(self, items, also=()):
         self.calls.append(items)
         assert self.running.wait(60)
         sums = np.array([sum(part["worth"].sum() for part in item.values()) for item in items])
         if -14 in sums:
             raise RuntimeError("a scripted fault")
-        return sums + [TOGETHER * ({"text", "tags"} <= item.keys()) for item in items]
+        together = [TOGETHER * ({"text", "tags"} <= item.keys()) for item in items]
+        return {"sarcasm": (sums + together)[:, None]}
 
 
-def scripted_detector(**options):
-    streams = ("text", "image", "tags", "audio", "context")
+def scripted_detector(threshold=None, base_rate=None, streams=None, **settings):
+    streams = streams or ("text", "image", "tags", "audio", "context")
     encoders = dict.fromkeys(streams, EncoderConfig(kind="scripted"))
-    config = Config(modalities=streams, encoders=encoders)
-    return Detector(Manifest(config=config), ScriptedEngine(config), **options)
-
-
-class Given(Detectors):
-    def __init__(self, detector):
-        super().__init__("given")
-        self._loaded["given"] = detector
+    config = Config(modalities=streams, encoders=encoders, **settings)
+    calibration = Calibration().at_base_rate(base_rate or 0.5)
+    steps = [*config.steps(), calibration.model_dump()]
+    return Detector(
+        Manifest(config=config, steps=steps, threshold=threshold), ScriptedBackend(config)
+    )
 
 
 def red_corner():

@@ -1,4 +1,4 @@
-"""A scorer with no model, for tests of the machinery around one. Workers import it by name."""
+"""A predictor with no model, for tests of the machinery around one. Workers import it by name."""
 
 import os
 import signal
@@ -7,20 +7,21 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from deadpan.scoring.bulk import score_tables
-from deadpan.scoring.inputs import open_sources
-from deadpan.scoring.runners import InProcess
-from deadpan.scoring.shards import Outcome, Scorer
+from deadpan.apps.score.bulk import score_tables
+from deadpan.apps.score.inputs import open_sources
+from deadpan.apps.score.runners import InProcess
+from deadpan.prediction import Prediction
 
 
 @dataclass(frozen=True)
-class ScriptedScorer(Scorer):
+class ScriptedScorer:
     """Logs the first text of each shard, and kills its own process on first meeting `fatal`."""
 
     log: str = ""
     fatal: str = ""
+    fingerprint, heads = "scripted", set()
 
-    def __call__(self, samples):
+    def judge(self, samples):
         has_died = Path(f"{self.log}.died")
         if any(sample.text == self.fatal for sample in samples) and not has_died.exists():
             has_died.touch()
@@ -28,7 +29,7 @@ class ScriptedScorer(Scorer):
         with Path(self.log).open("a") as log:
             log.write(f"{samples[0].text}\n")
         chances = [zlib.crc32(sample.text.encode()) % 1000 / 1000 for sample in samples]
-        return [Outcome(chance, int(chance >= 0.5)) for chance in chances]
+        return [Prediction(chance >= 0.5, chance, ("text",)) for chance in chances]
 
 
 def run(table, output, log, fatal="", runner=None):

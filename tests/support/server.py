@@ -4,7 +4,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-from deadpan.web.common import address_of, build_server, listen
+from deadpan.apps.web.common import address_of, build_server, listen
 
 
 @contextmanager

@@ -10,11 +10,11 @@ from sklearn.metrics import precision_score, roc_auc_score
 from deadpan import DeadpanWarning, Detector, InputError, adapt, evaluate, train
 from deadpan.cli.main import main
 from deadpan.config import PassageConfig
-from deadpan.detector.calibration import fit_logistic
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
+from deadpan.steps.calibration import fit_logistic
 from deadpan.training import adapt as adapting
 from deadpan.training import top_layers
-from deadpan.training.correction import Correction
+from deadpan.training.correction import corrected, fit_correction
 from tests.support import tiny
 from tests.support.labelling import write_csv
 
@@ -62,7 +62,7 @@ def test_thresholds_by_hand():
 def test_a_wrong_share_is_mended_by_the_calibration_alone(tiny_detector):
     adapted, unseen = adapt(rarely_sarcastic(60, 1), model=tiny_detector), rarely_sarcastic(300, 2)
     record, found = adapted.manifest.adaptation, probabilities(adapted, unseen)
-    assert (record.level, adapted.manifest.head) == ("calibration", None)
+    assert (record.level, adapted.manifest.step("head")) == ("calibration", None)
     assert record.after["log_loss"][0] < record.before["log_loss"][0] / 2
     assert found.mean() == pytest.approx(1 / 6, abs=0.07)
     assert evaluate(adapted, unseen)["auc"] == pytest.approx(evaluate(tiny_detector, unseen)["auc"])
@@ -83,15 +83,14 @@ def test_a_head_learns_what_the_detector_did_not_know_and_is_stored(tiny_detecto
 def test_a_head_gives_long_texts_what_was_fitted_for_them(tiny_detector):
     passages = PassageConfig(whole_words=2, words=2, gain=1)
     config = tiny_detector.config.model_copy(update={"passages": passages})
-    base = Detector(
-        tiny_detector.manifest.model_copy(update={"config": config}), tiny_detector.engine
-    )
+    steps = [*config.steps(tiny.TAGS), tiny_detector.manifest.steps[-1]]
+    base = tiny_detector.changed(steps=steps)
     rows, readings = adapting._read(base, about_rain(100, 1))
-    correction = Correction.fit(readings, 0.1)
-    changed = base.manifest.model_copy(update=correction.applied_to(base, 0.5))
-    verdicts = list(Detector(changed, base.engine).predict_many(rows))
+    added = fit_correction(readings, 0.1)
+    adapted = base.changed(steps=[*steps, *(step.model_dump() for step in added)])
+    verdicts = list(adapted.predict_many(rows))
     assert any(verdict.passage for verdict in verdicts)
-    assert [v.log_odds for v in verdicts] == pytest.approx(correction(readings), abs=1e-4)
+    assert [v.log_odds for v in verdicts] == pytest.approx(corrected(readings, added), abs=1e-4)
 
 
 def test_labels_that_say_nothing_buy_no_head(tiny_detector):

@@ -16,7 +16,11 @@ from tests.support import tiny
 
 
 def margins(detector, samples):
-    return [job.margin for job in detector.pipeline.run(samples)]
+    calibration = detector.steps[-1]
+    return [
+        (p.log_odds - calibration.offset) / calibration.slope
+        for p in detector.predict_many(samples)
+    ]
 
 
 def test_offsets_by_hand():
@@ -84,7 +88,7 @@ def test_a_tuned_encoder_is_carried_on_however_it_is_tuned_next(
     }
     train(tiny.posts(60, 1), tmp_path / "b", modalities="text", settings=tiny_settings | still)
     one, other = (
-        next(detector.pipeline.run([Sample("love the rain")], means=True)).mean
+        next(detector.cases([Sample("love the rain")], also=["text_vector"])).outputs["text_vector"]
         for detector in (earlier, Detector.load(tmp_path / "b"))
     )
     assert other == pytest.approx(one, abs=1e-4)

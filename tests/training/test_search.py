@@ -9,8 +9,7 @@ from deadpan.data.splits import with_splits
 from deadpan.errors import DeadpanWarning, InputError
 from deadpan.training import search
 from deadpan.training.configure import build_config
-from deadpan.training.fit import fit
-from deadpan.training.shared_work import SharedWork
+from deadpan.training.fit import Trainer, fit
 from tests.support import tiny
 
 SETTINGS = {"encoders.text.kind": "words", "model.width": 8, "train.epochs": 1}
@@ -25,13 +24,13 @@ def config():
 def fits(monkeypatch, tmp_path):
     """The arguments of every fit that a search starts."""
     monkeypatch.setenv("DEADPAN_CACHE", str(tmp_path))
-    calls = []
+    calls, real = [], Trainer.fit
 
-    def recorded(*arguments, **options):
-        calls.append(arguments)
-        return fit(*arguments, **options)
+    def recorded(trainer, config, *arguments):
+        calls.append((config, trainer.train, trainer.valid))
+        return real(trainer, config, *arguments)
 
-    monkeypatch.setattr(search, "fit", recorded)
+    monkeypatch.setattr(Trainer, "fit", recorded)
     return calls
 
 
@@ -104,8 +103,8 @@ def test_the_command_saves_a_detector_with_the_best_settings(tmp_path, capsys):
     assert list(Detector.load(tmp_path / "out").config.model["windows"]) == best
 
 
-def test_a_shared_memo_changes_no_result(tiny_settings):
-    posts, shared = tiny.posts(32), SharedWork()
+def test_a_trainer_that_is_used_again_changes_no_result(tiny_settings):
+    trainer = Trainer(posts := tiny.posts(32))
     for changes in ({}, {"seed": 1}, {"encoders.text.max_tokens": 4}):
         config = build_config(settings=tiny_settings | changes)
-        assert fit(config, posts, memo=shared).log == fit(config, posts).log
+        assert trainer.fit(config).log == fit(config, posts).log

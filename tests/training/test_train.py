@@ -46,7 +46,7 @@ def flags(settings):
 
 def test_the_seed_decides_the_result(run):
     first, again, other = run(), run(), run({"seed": 1})
-    assert first.engine.fingerprint == again.engine.fingerprint != other.engine.fingerprint
+    assert first.backend.fingerprint == again.backend.fingerprint != other.backend.fingerprint
     logged = {"ce_homo", "dtl_hete", "kl_homo_to_hete", "consistency", "weight_homo/text>tags"}
     assert logged | {"disparity", "valid_auc"} <= first.log[0].keys()
 
@@ -90,7 +90,7 @@ def test_only_trained_weights_are_saved_and_they_load_the_same(run, tmp_path, tu
     settings = {f"encoders.{stream}.tune": tune for stream in ("text", "image")}
     settings |= {"encoders.text.top_layers": 1, "train.store_half": tune == "all"}
     detector = run(settings, modalities="text,image")
-    saved = [name for name in detector.engine.weights if name.startswith("encoders.text")]
+    saved = [name for name in detector.backend.weights if name.startswith("encoders.text")]
     assert bool(saved) == (tune != "none")
     assert any("embeddings" in name for name in saved) == (tune == "all")
     assert any(".0." in name for name in saved) == (tune in ("adapters", "all"))
@@ -102,9 +102,9 @@ def test_an_encoder_can_start_from_another_detector(run, tmp_path):
     first = run({"encoders.text.tune": "adapters", "train.encoder_learning_rate": 0.01})
     second = run({"encoders.text.start_from": str(first.save(tmp_path / "first"))})
     loaded = Detector.load(second.save(tmp_path / "second"), device="cpu")
-    for name, weight in first.engine.weights.items():
-        assert not name.startswith("encoders.text") or loaded.engine.weights[name].equal(weight)
-    assert loaded.engine.frozen["text"].signature != run().engine.frozen["text"].signature
+    for name, weight in first.backend.weights.items():
+        assert not name.startswith("encoders.text") or loaded.backend.weights[name].equal(weight)
+    assert loaded.backend.frozen["text"].signature != run().backend.frozen["text"].signature
 
 
 def test_frozen_features_are_computed_once_and_need_not_fit_in_memory(run, monkeypatch):
@@ -196,7 +196,7 @@ def test_the_paper_preset_tunes_both_encoders_on_real_posts(shared_data, monkeyp
     step, moved = loop.Loop._step, {}
 
     def watched(self, rows):
-        first = {s: next(e.parameters()) for s, e in self.network.encoders.items()}
+        first = {s: next(e.parameters()) for s, e in self.modules.encoders.items()}
         before = {stream: weight.detach().clone() for stream, weight in first.items()}
         step(self, rows)
         moved.update({s: bool(w.grad.any()) and not w.equal(before[s]) for s, w in first.items()})

@@ -23,7 +23,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Fit a detector to your own source, from 20 to a few thousand labelled rows."""
-    from deadpan.detector.card import adaptation_rows
+    from deadpan.store.card import adaptation_rows
     from deadpan.training.adapt import adapt
 
     columns = options.where(column, sheet, records)
@@ -41,5 +41,5 @@ def command(
     aim = f"a precision of {record.precision:g}" if record.precision else "the best F1"
     print(f"\nThe threshold is {detector.threshold:.2f}, for {aim}. Intervals are of 95%.")
     print(printable(f"Wrote {output}. Use it with --model {output}"))
-    if detector.manifest.runtime == "torch":
+    if detector.manifest.backend == "torch":
         print("It runs in torch; `deadpan export` makes a faster copy.")

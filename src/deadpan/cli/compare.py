@@ -35,12 +35,12 @@ def command(
     json: options.Json = False,
 ) -> None:
     """One table of several models' scores, with intervals and paired tests."""
-    from deadpan.detector.auto import Detectors
-    from deadpan.experiments.compare import compare
-    from deadpan.experiments.results import to_latex, to_markdown
+    from deadpan.choosing import load_predictor
+    from deadpan.evaluation.compare import compare
+    from deadpan.evaluation.results import to_latex, to_markdown
 
     loading = {"device": device, "base_rate": base_rate, "ocr": not no_ocr}
-    detectors = {name: Detectors(name, **loading) for name in model or ()}
+    detectors = {name: load_predictor(name, **loading) for name in model or ()}
     where = options.where(column, sheet, records)
     table = compare(data, detectors, predictions or (), split, columns=where)
     if json or form == Format.JSON:

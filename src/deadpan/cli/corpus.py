@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from deadpan.apps.corpus.export.layout import Layout
+from deadpan.apps.corpus.items import clear_flags, set_example
+from deadpan.apps.corpus.labelling.ordering import Order, order_queue
+from deadpan.apps.corpus.labelling.rounds import open_round
+from deadpan.apps.corpus.store import GUIDELINES, Corpus, create_corpus
 from deadpan.cli import corpus_reports, corpus_site, options
 from deadpan.cli.corpus_site import Folder
 from deadpan.cli.output import print_json, printable
 from deadpan.cli.wording import FLAGS
-from deadpan.corpus.export.layout import Layout
-from deadpan.corpus.items import clear_flags, set_example
-from deadpan.corpus.labelling.ordering import Order, order_queue
-from deadpan.corpus.labelling.rounds import open_round
-from deadpan.corpus.store import GUIDELINES, Corpus, create_corpus
 from deadpan.errors import InputError, reword, warn
 
 app = typer.Typer(no_args_is_help=True, help="Build a labelled corpus from episodes or posts.")
@@ -31,7 +31,7 @@ def init(
     ] = None,
 ) -> None:
     """Make an empty corpus."""
-    from deadpan.media.encoding import open_text
+    from deadpan.io.encoding import open_text
 
     text = None
     if guidelines:
@@ -72,8 +72,8 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Add a table's rows, or cut a recording into utterances. What is there already is skipped."""
-    from deadpan.corpus.ingest.add import add_files
-    from deadpan.corpus.ingest.cuts import CutOptions
+    from deadpan.apps.corpus.ingest.add import add_files
+    from deadpan.apps.corpus.ingest.cuts import CutOptions
 
     cutting = CutOptions(every_line, keep_laughter, context_turns)
     with Corpus(folder) as corpus:
@@ -111,7 +111,7 @@ def example(
     remove: Annotated[bool, Option("--remove", help="Return the item to the queue.")] = False,
 ) -> None:
     """Show an item with its answer under the guidelines. It leaves the queue and the export."""
-    from deadpan.data.cells import parse_label
+    from deadpan.io.cells import parse_label
 
     if remove == (label is not None):
         raise InputError("give either --label yes, --label no or --remove")
@@ -139,7 +139,7 @@ def import_labels(
     as_json: options.Json = False,
 ) -> None:
     """Take in labels that were made elsewhere: every row or, if one is wrong, none."""
-    from deadpan.corpus.labelling import import_labels as importer
+    from deadpan.apps.corpus.labelling import import_labels as importer
 
     with Corpus(folder) as corpus:
         counts = importer.import_labels(corpus, table, round_number, rulings)
@@ -192,8 +192,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write samples.csv with its media, splits and a data card, ready for `deadpan train`."""
-    from deadpan.corpus.export.dataset import ExportOptions, export_corpus
-    from deadpan.corpus.export.selection import describe_left_out
+    from deadpan.apps.corpus.export.dataset import ExportOptions, export_corpus
+    from deadpan.apps.corpus.export.selection import describe_left_out
 
     chosen = ExportOptions(balanced, layout, min_labels, seed, spreadsheet_safe)
     with Corpus(folder) as corpus:

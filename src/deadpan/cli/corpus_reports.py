@@ -6,20 +6,20 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from deadpan.cli import options
-from deadpan.cli.corpus_site import Folder
-from deadpan.cli.output import print_json, print_table
-from deadpan.corpus.items import MEDIA_FIELDS
-from deadpan.corpus.labelling import rounds
-from deadpan.corpus.labelling.agreement import (
+from deadpan.apps.corpus.items import MEDIA_FIELDS
+from deadpan.apps.corpus.labelling import rounds
+from deadpan.apps.corpus.labelling.agreement import (
     agreement_by_round,
     agreement_summary,
     agreement_tables,
 )
-from deadpan.corpus.labelling.people import everyone
-from deadpan.corpus.labelling.rounds import Standing, State
-from deadpan.corpus.labelling.session import Session
-from deadpan.corpus.store import Corpus
+from deadpan.apps.corpus.labelling.people import everyone
+from deadpan.apps.corpus.labelling.rounds import Standing, State
+from deadpan.apps.corpus.labelling.session import Session
+from deadpan.apps.corpus.store import Corpus
+from deadpan.cli import options
+from deadpan.cli.corpus_site import Folder
+from deadpan.cli.output import print_json, print_table
 
 _WORDS = {1: "sarcastic", 0: "not sarcastic", None: ""}
 

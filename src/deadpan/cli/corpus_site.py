@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from deadpan.apps.corpus.labelling import people
+from deadpan.apps.corpus.labelling.ordering import SCORED, Order, order_queue
+from deadpan.apps.corpus.labelling.people import Role
+from deadpan.apps.corpus.store import Corpus
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
-from deadpan.corpus.labelling import people
-from deadpan.corpus.labelling.ordering import SCORED, Order, order_queue
-from deadpan.corpus.labelling.people import Role
-from deadpan.corpus.store import Corpus
 from deadpan.errors import InputError, require, warn
 from deadpan.progress import note
 
@@ -46,8 +46,8 @@ def annotate(
 ) -> None:
     """Start the labelling site, and print each person's private link."""
     require("fastapi", "uvicorn")
-    from deadpan.web.annotation import create_app
-    from deadpan.web.common import is_loopback, run_server
+    from deadpan.apps.web.annotation import create_app
+    from deadpan.apps.web.common import is_loopback, run_server
 
     if model and order not in (None, *SCORED):
         raise InputError(f"--model has no part in --order {order}; leave one of them out")

@@ -33,12 +33,12 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Measure a detector on labelled data, with 95% intervals."""
-    from deadpan.data.tables import output_format
-    from deadpan.detector.auto import Detectors
+    from deadpan.choosing import load_predictor
     from deadpan.errors import keeping_warnings, require
     from deadpan.evaluation.evaluate import evaluate
     from deadpan.evaluation.predictions import write_predictions
-    from deadpan.files import refuse_overwrite
+    from deadpan.io.tables import output_format
+    from deadpan.replacing import refuse_overwrite
 
     if report:
         require("matplotlib")
@@ -46,17 +46,17 @@ def command(
     if predictions:
         output_format(predictions)
         refuse_overwrite(predictions, [data])
-    detectors = Detectors(
+    predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     with keeping_warnings() as warnings:
-        result = evaluate(detectors, data, split, columns=options.where(column, sheet, records))
+        result = evaluate(predictor, data, split, columns=options.where(column, sheet, records))
     if predictions:
         write_predictions(result, predictions)
     if report:
         from deadpan.evaluation.report import write_report
 
-        write_report(detectors, result, report, map(for_terminal, warnings))
+        write_report(predictor, result, report, map(for_terminal, warnings))
     if json:
         print_json(result.to_dict())
     else:

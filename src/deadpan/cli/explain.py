@@ -10,8 +10,8 @@ from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.cli.predict import print_verdict
 from deadpan.errors import InputError, warn
-from deadpan.files import refuse_overwrite, write_text
 from deadpan.progress import note
+from deadpan.replacing import refuse_overwrite, write_output
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Show what drove the verdict on one post or one line of dialogue."""
-    from deadpan.detector.auto import Detectors
+    from deadpan.choosing import load_predictor
     from deadpan.explain import explain
     from deadpan.explain.page import render_page
 
@@ -50,14 +50,14 @@ def command(
         refuse_overwrite(output, filter(None, (image, audio, video)))
         if output.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{output}: -o writes a page; end its name in .html, or use --json")
-    detectors = Detectors(
+    predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    explanation = explain(detectors, sample)
+    explanation = explain(predictor, sample)
     for message in explanation.prediction.warnings:
         warn(message)
     if output:
-        write_text(output, render_page(explanation, sample))
+        write_output(output, render_page(explanation, sample))
         note(f"Wrote {printable(str(output))}")
     if json:
         print_json(explanation.to_dict())

@@ -30,18 +30,18 @@ def command(
     import random
 
     from deadpan.data.dataset import load_dataset
-    from deadpan.detector import storage
-    from deadpan.files import check_replaceable, refuse_overwrite
+    from deadpan.replacing import refuse_overwrite
+    from deadpan.store.folder import check_detector_output, locate
 
-    refuse_overwrite(output, [storage.locate(model)])
-    check_replaceable(output, storage.LOG)
+    refuse_overwrite(output, [locate(model)])
+    check_detector_output(output)
     samples = None
     if data:
         dataset = load_dataset(data, options.where(column, sheet, records), need_labels=False)
         rows = dataset.splits.get("valid") or dataset.splits.get("train") or dataset.samples
         samples = random.Random(0).sample(rows, min(len(rows), _RECALIBRATION_SAMPLES))
 
-    from deadpan.detector.detector import Detector
+    from deadpan.detector import Detector
     from deadpan.export.onnx_copy import export
 
     gaps = export(Detector.load(model, device="cpu"), output, precision, samples)

@@ -32,8 +32,8 @@ Model = Annotated[
     str | None,
     Option(
         "--model",
-        help="post, post-large, dialogue, a folder, a hub id or llm:NAME. Default: dialogue for "
-        "sound or video, else post.",
+        help="post, post-large, dialogue, a folder, a hub id or llm:NAME. Default: auto, which "
+        "picks a bundled one for each input.",
     ),
 ]
 Device = Annotated[

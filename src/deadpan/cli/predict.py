@@ -1,7 +1,7 @@
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
-from deadpan.errors import InputError, warn
-from deadpan.sample import Prediction, Sample
+from deadpan.prediction import Prediction
+from deadpan.sample import Sample
 
 
 def command(
@@ -20,17 +20,13 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Judge one post or one line of dialogue."""
-    from deadpan.detector.auto import Detectors
+    from deadpan.choosing import load_predictor
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
-    detectors = Detectors(
+    predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    (prediction,) = detectors.try_many([sample])
-    if isinstance(prediction, InputError):
-        raise prediction
-    for message in prediction.warnings:
-        warn(message)
+    prediction = predictor.predict(sample)
     if json:
         print_json(prediction.to_dict())
     else:

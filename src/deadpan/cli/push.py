@@ -15,7 +15,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Upload a detector and its model card to the Hugging Face hub."""
-    from deadpan.detector.detector import Detector
+    from deadpan.detector import Detector
 
     address = Detector.load(model).push_to_hub(repository, private=not public)
     if json:

@@ -44,19 +44,19 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Tables 2 to 4 and the figures of the DMMD paper. After a kill, the same command resumes."""
-    from deadpan.config import parse_value
-    from deadpan.experiments.dmmd.rows import find_rows
+    from deadpan.config.settings import parse_value
+    from deadpan.papers.dmmd.rows import find_rows
 
     corpus = corpus.lower()
     chosen = find_rows(rows, corpus, architecture or ())
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
 
-    from deadpan.experiments.dmmd.estimate import in_words
-    from deadpan.experiments.dmmd.figures import draw_figures
-    from deadpan.experiments.dmmd.runner import Runner
-    from deadpan.experiments.dmmd.setting import load_setting
-    from deadpan.experiments.dmmd.tables import build_tables
-    from deadpan.experiments.results import prepare_folder
+    from deadpan.evaluation.results import prepare_folder
+    from deadpan.papers.dmmd.estimate import in_words
+    from deadpan.papers.dmmd.figures import draw_figures
+    from deadpan.papers.dmmd.runner import Runner
+    from deadpan.papers.dmmd.setting import load_setting
+    from deadpan.papers.dmmd.tables import build_tables
 
     setting = load_setting(corpus, data, sample, changes, device, chosen)
     runner = Runner(setting, chosen, seeds, device, rerun)

@@ -29,11 +29,11 @@ def command(
     json: options.Json = False,
 ) -> None:
     """MUStARD's Tables 2, 3 and 4, and the models that it left for later."""
-    from deadpan.config import parse_value
+    from deadpan.config.settings import parse_value
     from deadpan.errors import require
-    from deadpan.experiments.mustard import load_mustard, run_rows, select_rows
-    from deadpan.experiments.mustard_tables import make_tables, write_report
-    from deadpan.experiments.results import prepare_folder
+    from deadpan.evaluation.results import prepare_folder
+    from deadpan.papers.mustard.runs import load_mustard, run_rows, select_rows
+    from deadpan.papers.mustard.tables import make_tables, write_report
 
     chosen = select_rows(rows)
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}

@@ -12,7 +12,7 @@ from deadpan.cli.output import print_json, print_table
 from deadpan.progress import note
 
 if TYPE_CHECKING:
-    from deadpan.experiments.results import Table
+    from deadpan.evaluation.results import ResultTable
 
 Rows = Annotated[str | None, Option(metavar="A,B", help="Only these rows. Default: all.")]
 Output = Annotated[
@@ -23,9 +23,9 @@ Rerun = Annotated[bool, Option("--rerun", help="Do every run again, even one tha
 DEFAULT_OUTPUT = Path("results")
 
 
-def show_tables(tables: Sequence[Table], output: Path, stem: str, json: bool) -> None:
+def show_tables(tables: Sequence[ResultTable], output: Path, stem: str, json: bool) -> None:
     """Write the tables into `output`, and print them."""
-    from deadpan.experiments.results import to_json, write_tables
+    from deadpan.evaluation.results import to_json, write_tables
 
     note(f"Wrote {', '.join(map(str, write_tables(tables, output, stem)))}")
     if json:

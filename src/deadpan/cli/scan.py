@@ -12,11 +12,11 @@ from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.cli.wording import for_terminal
 from deadpan.errors import keeping_warnings
-from deadpan.files import refuse_overwrite
 from deadpan.progress import note
+from deadpan.replacing import refuse_overwrite
 
 if TYPE_CHECKING:
-    from deadpan.scan.verdicts import Verdict
+    from deadpan.apps.scan.verdicts import Verdict
 
 Track = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="From 1. Default: the English dialogue.")
@@ -52,12 +52,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the sarcastic lines in a recording."""
-    from deadpan.detector.auto import load_predictor
-    from deadpan.detector.storage import LANGUAGE_MODEL, locate
-    from deadpan.media.tracks import using_sound_track
-    from deadpan.scan.lines import recording_lines
-    from deadpan.scan.output import check_format, write_scan
-    from deadpan.scan.verdicts import scan
+    from deadpan.apps.scan.lines import recording_lines
+    from deadpan.apps.scan.output import check_format, write_scan
+    from deadpan.apps.scan.verdicts import scan
+    from deadpan.choosing import load_predictor
+    from deadpan.io.media.tracks import using_sound_track
+    from deadpan.store.folder import LANGUAGE_MODEL, locate
 
     if output is not None:
         refuse_overwrite(output, [recording, *filter(None, [subtitles])])
@@ -87,7 +87,7 @@ def command(
 
 
 def _print_lines(verdicts: list[Verdict]) -> None:
-    from deadpan.scan.output import clock
+    from deadpan.apps.scan.output import clock
 
     rows = [
         (

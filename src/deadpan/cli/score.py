@@ -27,8 +27,8 @@ from deadpan.cli.wording import for_terminal
 from deadpan.errors import InputError, warn
 
 if TYPE_CHECKING:
-    from deadpan.scoring.bulk import Summary
-    from deadpan.scoring.inputs import Source
+    from deadpan.apps.score.bulk import RowCounts
+    from deadpan.apps.score.inputs import Source
 
 
 def command(
@@ -78,12 +78,12 @@ def command(
     ] = False,
 ) -> None:
     """Add a verdict to every row of a table. After a kill, the same command resumes."""
-    from deadpan.data.tables import output_format
-    from deadpan.scoring.bulk import score_tables
-    from deadpan.scoring.inputs import open_sources
-    from deadpan.scoring.runners import open_runner
-    from deadpan.scoring.shards import Scorer
-    from deadpan.scoring.threads import Threads
+    from deadpan.apps.score.bulk import score_tables
+    from deadpan.apps.score.inputs import open_sources
+    from deadpan.apps.score.runners import open_workers
+    from deadpan.apps.score.threads import Threads
+    from deadpan.choosing import load_predictor
+    from deadpan.io.tables import output_format
 
     if output == Path("-"):
         output = None
@@ -97,8 +97,13 @@ def command(
             sources = [_piped(tables[0], columns, stack)]
         else:
             sources = open_sources(tables, columns, output)
-        scorer = Scorer.resolve(
-            model, threshold=threshold, base_rate=base_rate, device=device, ocr=not no_ocr
+        predictor = load_predictor(
+            model,
+            threshold=threshold,
+            base_rate=base_rate,
+            device=device,
+            ocr=not no_ocr,
+            lazy=True,
         )
         threads = stack.enter_context(closing(Threads(sources, columns))) if thread else None
         if table:
@@ -106,8 +111,8 @@ def command(
         summary = score_tables(
             sources,
             output,
-            scorer,
-            stack.enter_context(open_runner(cluster, workers)),
+            predictor,
+            stack.enter_context(open_workers(cluster, workers)),
             stdout_format="json" if json else "csv",
             spreadsheet_safe=spreadsheet_safe,
             threads=threads,
@@ -127,8 +132,8 @@ def command(
 
 def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
     """A table is read more than once, so a pipe's is copied to a file."""
-    from deadpan.data.tables import open_table
-    from deadpan.scoring.inputs import open_source
+    from deadpan.apps.score.inputs import open_source
+    from deadpan.io.tables import open_table
 
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "stdin"
     with (
@@ -142,8 +147,8 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
 
 
 def _print_verdicts(scored: Path, sources: list[Source]) -> None:
-    from deadpan.data.tables import read_table
-    from deadpan.scoring.inputs import ERROR, PREDICTED, PROBABILITY, WARNING
+    from deadpan.apps.score.results import ERROR, PREDICTED, PROBABILITY, WARNING
+    from deadpan.io.tables import read_table
 
     rows = read_table(scored, records="")
     judged = [name for name in rows.columns if any(name in s.roles.values() for s in sources)]
@@ -158,7 +163,7 @@ def _print_verdicts(scored: Path, sources: list[Source]) -> None:
     print_table(["verdict", "probability", *judged], (shown(row.cells) for row in rows))
 
 
-def _report(summary: Summary) -> None:
+def _report(summary: RowCounts) -> None:
     for message, rows in summary.warnings.items():
         warn(f"in {rows:,} of {summary.read:,} rows, {message}")
     parts = [

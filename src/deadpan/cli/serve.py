@@ -32,9 +32,9 @@ def command(
 ) -> None:
     """Serve verdicts and explanations over HTTP, with a page at /."""
     require("fastapi", "uvicorn", "prometheus_client", "python_multipart")
-    from deadpan.detector.auto import Detectors
-    from deadpan.web.common import is_loopback, run_server
-    from deadpan.web.prediction import create_app
+    from deadpan.apps.web.common import is_loopback, run_server
+    from deadpan.apps.web.prediction import create_app
+    from deadpan.choosing import load_predictor
 
     api_key = (api_key or "").strip() or None
     if not api_key and not is_loopback(host):
@@ -43,11 +43,11 @@ def command(
             "set DEADPAN_API_KEY or give --api-key"
         )
     note("Loading the detector")
-    detectors = Detectors(
+    predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     app = create_app(
-        detectors, api_key=api_key, queue=queue, access_log=sys.stderr if access_log else None
+        predictor, api_key=api_key, queue=queue, access_log=sys.stderr if access_log else None
     )
     run_server(
         app, host, port, lambda address: print(f"Serving on {address}", flush=True), public_url

@@ -8,11 +8,11 @@ from typer import Argument, Option
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.errors import InputError, warn
-from deadpan.files import refuse_overwrite
 from deadpan.progress import note
+from deadpan.replacing import refuse_overwrite
 
 if TYPE_CHECKING:
-    from deadpan.scoring.summary.summary import Summary
+    from deadpan.apps.summarise.summary import Summary
 
 _SUSPECTS_PRINTED = 10
 
@@ -49,12 +49,12 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Estimate the share of sarcasm in a scored table, by group and over time."""
-    from deadpan.detector.auto import Detectors
-    from deadpan.scoring.summary import report as page
-    from deadpan.scoring.summary.rows import write_sample, write_suspects
-    from deadpan.scoring.summary.scored import Scored
-    from deadpan.scoring.summary.summary import Summary
-    from deadpan.scoring.summary.tally import Key, tally
+    from deadpan.apps.summarise import report as page
+    from deadpan.apps.summarise.rows import write_sample, write_suspects
+    from deadpan.apps.summarise.scored import Scored
+    from deadpan.apps.summarise.summary import Summary
+    from deadpan.apps.summarise.tally import Key, tally
+    from deadpan.choosing import load_predictor
 
     if (sample and not output) or (output and not (sample or sentiment)):
         raise InputError("--sample needs -o, and -o needs --sample or --sentiment")
@@ -82,7 +82,7 @@ def command(
     if output:
         note(f"Wrote {write_suspects(scored, output):,} flagged positive rows to {output}")
     if report:
-        page.write_report(summary, Detectors(model), report)
+        page.write_report(summary, load_predictor(model), report)
         note(f"Wrote {report}")
     if json:
         print_json(summary.to_dict())

@@ -61,20 +61,19 @@ def command(
         raise InputError("--search would choose on the test folds of --protocol; use one of them")
     if protocol and seeds > 1:
         raise InputError("--protocol already gives a deviation, over its folds; leave out --seeds")
-    from deadpan.config import parse_value
+    from deadpan.config.settings import parse_value
     from deadpan.data.dataset import load_dataset
-    from deadpan.detector.storage import LOG
-    from deadpan.files import check_replaceable
+    from deadpan.store.folder import check_detector_output
 
     if output:
-        check_replaceable(output, LOG)
+        check_detector_output(output)
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
     changes |= {} if seed is None else {"seed": seed}
     dataset = load_dataset(data, options.where(column, sheet, records))
 
-    from deadpan.experiments.seeds import other_seeds, over_seeds
     from deadpan.training.configure import build_config
     from deadpan.training.devices import is_main_process
+    from deadpan.training.seeds import other_seeds, over_seeds
     from deadpan.training.train import train
 
     if not is_main_process():

@@ -1,1 +1,1 @@
-"""Tables, the public corpora, splits and folds, text normalisation."""
+"""Labelled data sets: reading, splitting and describing them, and the public corpora."""

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from deadpan.data.cells import SPLIT_NAMES, parse_split, to_sample, unfetched
-from deadpan.data.columns import CONTENT_ROLES, find_roles, missing_role
 from deadpan.data.corpora import CORPORA, read_corpus
-from deadpan.data.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
 from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
-from deadpan.data.table_roles import roles_of
-from deadpan.data.tables import Row, is_table, open_table
 from deadpan.errors import InputError, warn
-from deadpan.media.compressed import SUFFIXES
+from deadpan.io.cells import SPLIT_NAMES, parse_split, to_sample, unfetched
+from deadpan.io.columns import CONTENT_ROLES, find_roles, missing_role
+from deadpan.io.compressed import SUFFIXES
+from deadpan.io.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
+from deadpan.io.table_roles import roles_of
+from deadpan.io.tables import Row, is_table, open_table
 from deadpan.sample import Sample
 
 DataSource: TypeAlias = str | os.PathLike[str] | Sequence[Sample] | Frame | Dataset

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterable
 
 from deadpan.errors import InputError
-from deadpan.media.source import content_hash
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
 
@@ -15,6 +15,7 @@ def fingerprint(samples: Iterable[Sample], media: Collection[str] = ()) -> str:
         parts: list[object] = [sample.text, sample.tags, sample.speaker, sample.context]
         parts += [sample.label, sample.group, sample.modalities]
         parts += [sample.picture_text] if sample.picture_text else []
+        parts += [sample.sentiment, sample.grades] if sample.sentiment or sample.grades else []
         for name in sorted(media):
             try:
                 parts.append(sample.has(name) and content_hash(getattr(sample, name)))

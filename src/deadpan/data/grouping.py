@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable, Hashable, Sequence
 
-from deadpan.data.cells import MEDIA
 from deadpan.data.normalise import normalise
 from deadpan.errors import InputError
-from deadpan.media.source import content_hash
+from deadpan.io.cells import MEDIA
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
 Key = Callable[[Sample], Hashable]

@@ -54,6 +54,11 @@ class Dataset:
             samples.sort(key=lambda sample: self.origins[id(sample)].position)
         return samples
 
+    @property
+    def public_name(self) -> str:
+        """Without its folders, which would tell readers of a card about the user's machine."""
+        return Path(self.name).name or self.name
+
     def filter(self, keep: Callable[[Sample], bool]) -> "Dataset":
         """The samples that `keep` accepts. Official folds shrink with them."""
         splits = {name: list(filter(keep, split)) for name, split in self.splits.items()}

@@ -5,8 +5,10 @@ of behaviour is a new version beside the old.
 """
 
 import html
+import random
 import re
 import unicodedata
+import zlib
 from collections.abc import Callable
 from functools import lru_cache, partial
 
@@ -14,6 +16,7 @@ _URL = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S+|<url>", re.IGNOREC
 _MENTION = re.compile(r"(?<![\w@])@\w+|<user>")
 _ADDRESSEES = re.compile(r"^(?:(?:@\w+|<user>) )+")
 _MMSD_EMOJI = re.compile(r"\bemoji_\d+\b")
+_MMSD_NUMBERS = (*range(1, 31), *range(1, 11), *range(1, 6), 40, 50, 100, *(2016, 2017, 2018) * 2)
 _NUMBER = re.compile(r"<num>|(?<![\w.,])\d+(?:[.,]\d+)*(?!\w)")
 _CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b")
 _LONG_RUN = re.compile(r"(\D)\1{3,}")
@@ -21,6 +24,13 @@ _TOKEN = re.compile(r"\w+(?:['-]\w+)*|\.{2,}|[:;]-?[)(/]|[:;]-?[dp]\b|\S")
 _CASED_CLITIC = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll|all)\b", re.IGNORECASE)
 _SPLIT_NEGATION = re.compile(r"(?<=\w) (n't)\b", re.IGNORECASE)
 _CASED_TOKEN = re.compile(r"\w+(?:['-]\w+)*|[:;]-?[)(/]|[:;]-?[dDpP]\b|\S")
+_LITERAL_TOKEN = re.compile(
+    r"(?<![\w/])[/\\][sS](?:arc(?:asm)?)?\b|</?3+\b"
+    r"|(?<![\w.!?])[-+$£€]?\d+(?:[.,:/]\d+)*\w*(?:['-]\w+)*"
+    r"|\w+(?:['-]\w+)*|[:;]-?[)(/]|[:;]-?[dDpP]\b|\S"
+)
+_MOCKING = re.compile(r"\b(?=[A-Z]?[a-z]{1,2}[A-Z]{1,2}(?:[a-z]{1,2}[A-Z]|[a-z]?\b))(?<!')")
+_RAISED = re.compile(r"\b(?=[A-Z]{2,}(?![a-z]))(?<!')")
 _PLACEHOLDER = re.compile(r"\bURL\b")
 _SHOUTED = re.compile(r"\b(?=[A-Z]{2,}(?![a-z])|(?:[A-Z]?[a-z]+[A-Z]+){2})(?<!')")
 _CLOSING, _OPENING = frozenset(".,!?;:)]%/"), frozenset("#@([$/")
@@ -91,6 +101,31 @@ def normalise_marked(text: str) -> str:
     return _SHOUTED.sub("^", normalise_cased(text)).lower()
 
 
+@lru_cache(maxsize=64)
+def normalise_literal(text: str) -> str:
+    """As `normalise_cased`, but numbers stay as they are, and so do marks such as /s and <3."""
+    text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
+    text = " ".join(_PLACEHOLDER.sub(" ", _URL.sub(" ", text)).split())
+    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @user ", _ADDRESSEES.sub("", text)))
+    text = _with_mmsds_numbers(text) if "<num>" in text else text
+    text = _SPLIT_NEGATION.sub(r"\1", _CASED_CLITIC.sub(r"'\1", text))
+    return _LONG_RUN.sub(r"\1\1\1", _join(_LITERAL_TOKEN.findall(text)))
+
+
+def _with_mmsds_numbers(text: str) -> str:
+    """Only sarcastic posts of MMSD2.0 have `<num>`, so each becomes a number as in the others."""
+    draw = random.Random(zlib.crc32(text.encode(errors="replace")))
+    return re.sub(
+        "<num>", lambda _: str(_MMSD_NUMBERS[int(draw.random() * len(_MMSD_NUMBERS))]), text
+    )
+
+
+def normalise_literal_marked(text: str) -> str:
+    """For an encoder that ignores case: ^ stands before a SHOUTED word, and ~ before a mOcKiNg."""
+    return _RAISED.sub("^", _MOCKING.sub("~", normalise_literal(text))).lower()
+
+
 def collapse_spacing(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split())
 
@@ -100,5 +135,7 @@ NORMALISERS: dict[str, Callable[[str], str]] = {
     "v1-codes": partial(normalise, keep_emoji_codes=True),
     "v2": normalise_cased,
     "v2-marked": normalise_marked,
+    "v3": normalise_literal,
+    "v3-marked": normalise_literal_marked,
     "spacing": collapse_spacing,
 }

@@ -10,7 +10,7 @@ from deadpan.data.corpora.mustard import CONTEXT_VIDEO
 from deadpan.data.grouping import speaker_of
 from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
-from deadpan.media.source import is_file_source
+from deadpan.io.media.source import is_file_source
 from deadpan.progress import track
 from deadpan.sample import MODALITIES, Sample
 
@@ -84,12 +84,12 @@ def _lengths(texts: Sequence[str], clips: Iterable[Any]) -> dict[str, float | No
 def _durations(clips: Sequence[Any]) -> list[float]:
     if not clips:
         return []
-    from deadpan.media.probe import probe
+    from deadpan.io.media.clip_info import media_info
 
     seconds, faults = [], []
     for clip in track(clips, "Reading clips"):
         try:
-            seconds.append(probe(clip).duration)
+            seconds.append(media_info(clip).duration)
         except InputError as error:
             faults.append(error)
     if faults:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from deadpan.errors import InputError, require
-from deadpan.files import atomic_file
+from deadpan.replacing import output_file
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_BARS = 16
@@ -34,7 +34,7 @@ def plot_labels(description: Mapping[str, Any], path: Path) -> None:
         _draw(axes, title, _with_remainder(bars))
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
-    with atomic_file(path) as draft:
+    with output_file(path) as draft:
         figure.savefig(draft, dpi=150)
 
 

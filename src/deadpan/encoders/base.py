@@ -7,23 +7,23 @@ arrays into vectors. A fixed feature extractor needs only the first step: it ret
 
 from __future__ import annotations
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from deadpan.config import EncoderConfig, modality_of
+from deadpan.config import EncoderConfig
+from deadpan.config.streams import modality_of
 from deadpan.errors import InputError
+from deadpan.hashing import digest
 from deadpan.sample import Sample
+from deadpan.store.cache import Arrays
 
 if TYPE_CHECKING:
     from deadpan.encoders.network import Encoder
 
-Arrays = dict[str, np.ndarray]
 # What a sample has for each of its streams. An absent stream has no entry.
 Item = dict[str, Arrays]
 
@@ -38,17 +38,8 @@ class Blueprint(NamedTuple):
     build: Callable[[Mapping[str, Any]], Any]
 
 
-class Runtime(Protocol):
-    """Loads networks onto a device and runs them. `runtime/` has one for torch and one for ONNX."""
-
-    def run(self, blueprint: Blueprint, rows: Sequence[Arrays]) -> list[np.ndarray]:
-        """The network's output for each row. It takes the row's arrays by name."""
-
-    def whisper(self, name: str) -> Any:
-        """The Whisper model `name`, which turns speech into text."""
-
-    def ocr(self) -> Any:
-        """The networks that find and read the lines of text in a picture."""
+# A backend's way to run one: the network's output for each row, whose arrays it takes by name.
+RunNetwork = Callable[[Blueprint, Sequence[Arrays]], list[np.ndarray]]
 
 
 class Preparer(ABC):
@@ -61,7 +52,7 @@ class Preparer(ABC):
     # Whether it runs without torch and the network, given what `export_files` wrote.
     portable: ClassVar[bool] = False
     # Set by `build_preparer`, for an extractor that needs a network of its own.
-    runtime: Runtime
+    run_network: RunNetwork
 
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
         """`folder` is given in an exported detector, and holds what `export_files` wrote."""
@@ -110,18 +101,13 @@ class Preparer(ABC):
         """Write what a portable preparer needs in place of the hub."""
 
     def networks(self) -> list[tuple[Blueprint, list[Arrays]]]:
-        """Those that a portable one gives to the runtime, each with inputs of two lengths."""
+        """Those that a portable one gives to the backend, each with inputs of two lengths."""
         return []
 
     def signature(self) -> str:
         """Equal only for preparers that give equal arrays."""
         settings = self.config.model_dump(exclude_defaults=True)
         return digest([self.version, settings, self.state, _local_version(self.config.name)])
-
-
-def digest(value: Any) -> str:
-    """A short hash of JSON values."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _local_version(name: str | None) -> list[tuple[str, int, int]]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from deadpan.config import modality_of
-from deadpan.encoders.base import VECTORS, Arrays, Preparer, digest
-from deadpan.media.source import content_hash
+from deadpan.config.streams import modality_of
+from deadpan.encoders.base import VECTORS, Arrays, Preparer
+from deadpan.hashing import digest
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from deadpan.config import EncoderConfig, modality_of
-from deadpan.encoders.base import Preparer, Runtime
+from deadpan.config import EncoderConfig
+from deadpan.config.streams import modality_of
+from deadpan.encoders.base import Preparer, RunNetwork
 from deadpan.errors import InputError
 from deadpan.sample import MODALITIES
 
@@ -32,9 +33,9 @@ KINDS = {
 
 
 def build_preparer(
-    stream: str, config: EncoderConfig, folder: Path | None = None, runtime: Runtime | None = None
+    stream: str, config: EncoderConfig, folder: Path | None = None, run: RunNetwork | None = None
 ) -> Preparer:
-    """`folder` is an export's. Speech and video need a `runtime` to run their networks."""
+    """`folder` is an export's. Speech and video need a backend to `run` their networks."""
     fitting = [kind for kind, (_, reads) in KINDS.items() if modality_of(stream) in reads]
     if config.kind not in fitting:
         raise InputError(
@@ -43,6 +44,6 @@ def build_preparer(
         )
     kind = resolve_name(f"deadpan.encoders.{KINDS[config.kind][0]}")
     preparer: Preparer = kind(stream, config, folder)
-    if runtime is not None:
-        preparer.runtime = runtime
+    if run is not None:
+        preparer.run_network = run
     return preparer

@@ -13,7 +13,7 @@ import numpy as np
 
 from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.labelled import Dataset
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
 from deadpan.errors import DeadpanWarning, InputError, warn
 from deadpan.evaluation.held_out import choose_split, warn_if_seen
 from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics

@@ -8,12 +8,12 @@ import numpy as np
 from deadpan.data.fingerprint import fingerprint
 from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.data.splits import with_splits
-from deadpan.detector.detector import Detector
-from deadpan.detector.seen import row_hashes
+from deadpan.detector import Detector
 from deadpan.errors import InputError, warn
 from deadpan.predictor import Predictor
 from deadpan.progress import note
 from deadpan.sample import Sample
+from deadpan.store.seen import row_hashes
 
 _SPLIT_NAMES = {"validation": "valid", "val": "valid", "dev": "valid"}
 _SAME_TABLE = 0.9  # a table that holds this share of the training rows is the one trained on
@@ -59,7 +59,7 @@ def _own_split(dataset: Dataset, wanted: str, detector: Detector) -> list[Sample
 def warn_if_seen(detector: Predictor, samples: Sequence[Sample], data: str, split: str) -> None:
     if not isinstance(detector, Detector) or split == "train":
         return
-    if not detector.seen:  # as in format 1
+    if not detector.seen:
         if split == "all" and Path(data).name == Path(detector.manifest.data.name).name:
             warn(f"the detector was trained on a table called {data}; rows of that flatter it")
         return

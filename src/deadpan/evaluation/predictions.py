@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from deadpan.data.cells import parse_label, to_sample
-from deadpan.data.columns import fold_name
 from deadpan.data.grouping import plain_text
 from deadpan.data.labelled import Dataset
-from deadpan.data.prose import is_blank
-from deadpan.data.tables import Row, read_table, write_table
-from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.files import PathLike
+from deadpan.io.cells import parse_label, to_sample
+from deadpan.io.columns import fold_name
+from deadpan.io.prose import is_blank
+from deadpan.io.tables import Row, read_table, write_table
+from deadpan.io.tables.base import cell_text
 from deadpan.sample import Sample
 
 # By the `id()` of each sample: its probability, which is NaN where none is given, and its verdict.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from deadpan import pages
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.evaluation.plots import detector as plots
@@ -16,9 +16,10 @@ from deadpan.evaluation.plots.figure import png_bytes
 from deadpan.evaluation.plots.projections import FEWEST_SAMPLES
 from deadpan.evaluation.slices import confident_errors, slice_scores
 from deadpan.evaluation.subspaces import read_subspaces
-from deadpan.files import PathLike, write_text
-from deadpan.media import inline
+from deadpan.files import PathLike
+from deadpan.io.media import inline
 from deadpan.predictor import Predictor
+from deadpan.replacing import write_output
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def write_report(
         slices=slice_scores(evaluation),
         mistakes=mistakes,
     )
-    write_text(path, page.encode(errors="replace").decode())  # half a surrogate pair is no UTF-8
+    write_output(path, page)
 
 
 def _address(figure: Figure | None) -> str | None:
@@ -88,7 +89,7 @@ def _show(evaluation: Evaluation, row: int) -> ShownError:
         if sample.image is not None:
             shown.pictures.append(inline.inline_picture(sample.image, _PICTURE_SIDE))
         if sample.has("audio") or sample.has("video"):
-            from deadpan.media.audio import sound_of
+            from deadpan.io.media.audio import sound_of
 
             if (sound := sound_of(sample)) is not None:
                 shown.sound = inline.inline_sound(sound)

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from deadpan.detector.detector import Detector
-from deadpan.encoders.inputs import BATCH_SIZE
+from deadpan.detector import Detector
 from deadpan.sample import Sample
 
 SUBSPACES = {"homo": "Homogeneous", "hete": "Heterogeneous"}
@@ -45,29 +44,17 @@ class Subspaces:
 
 def read_subspaces(detector: Detector, samples: Sequence[Sample]) -> Subspaces | None:
     """For a fixed random choice of `samples`. None if the detector has no subspaces to show."""
-    if find_spec("torch") is None or (detector := detector.in_torch()).manifest.runtime == "onnx":
+    if find_spec("torch") is None:
         return None
-    from deadpan.runtime.torch_engine import TorchEngine
-
-    assert isinstance(detector.engine, TorchEngine)
-    chosen = random.Random(0).sample(list(samples), min(_SHOWN, len(samples)))
-    found: dict[str, list[np.ndarray]] = {name: [] for name in (*SUBSPACES, "present")}
-    labels: list[int | None] = []
-    for start in range(0, len(chosen), BATCH_SIZE):
-        batch = chosen[start : start + BATCH_SIZE]
-        jobs = zip(batch, detector.pipeline.run(batch, cache=True), strict=True)
-        usable = [(s.label, job.items[0]) for s, job in jobs if not job.error]
-        if not usable:
-            continue
-        parts = detector.engine.parts([item for _, item in usable])
-        if not found.keys() <= parts.keys():
-            return None
-        labels += [label for label, _ in usable]
-        for name, values in found.items():
-            values.append(parts[name])
-    if not labels:
+    chosen, names = (
+        random.Random(0).sample(list(samples), min(_SHOWN, len(samples))),
+        [*SUBSPACES, "present"],
+    )
+    cases = zip(chosen, detector.in_torch().cases(chosen, cache=True, also=names), strict=True)
+    if not (shown := [(s.label, case.outputs) for s, case in cases if "present" in case.outputs]):
         return None
-    joined = {name: np.concatenate(values) for name, values in found.items()}
+    labels = [label for label, _ in shown]
+    joined = {name: np.array([outputs[name][0] for _, outputs in shown]) for name in names}
     return Subspaces(
         list(detector.config.streams), np.array(labels), joined.pop("present") > 0, joined
     )

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from deadpan.explain.probe import Probe
-from deadpan.explain.result import Region, Span, WeightedTurn, Word
+from deadpan.explain.result import Region, SoundSpan, WeightedTurn, Word
+from deadpan.explain.variants import Variants
 
 T = TypeVar("T")
 
@@ -20,28 +20,30 @@ _SHORTEST_SPAN_SECONDS = 0.5
 _SOUND_BUDGET_SECONDS = 120  # each span costs a pass over the clip, so a long clip gets fewer
 
 
-def weigh_tags(probe: Probe) -> tuple[Word, ...]:
-    tags = probe.sample.tags
-    falls = _falls(probe, "tags", tags, _without_each(tags))
+def weigh_tags(variants: Variants) -> tuple[Word, ...]:
+    tags = variants.sample.tags
+    falls = _falls(variants, "tags", tags, _without_each(tags))
     return tuple(map(Word, tags, _spread(falls, len(tags))))
 
 
-def weigh_turns(probe: Probe) -> tuple[WeightedTurn, ...]:
-    latest_first = probe.sample.context[::-1]
-    variants = (kept[::-1] for kept in _without_each(latest_first))
-    weights = _spread(_falls(probe, "context", probe.sample.context, variants), len(latest_first))
+def weigh_turns(variants: Variants) -> tuple[WeightedTurn, ...]:
+    latest_first = variants.sample.context[::-1]
+    reduced = (kept[::-1] for kept in _without_each(latest_first))
+    weights = _spread(
+        _falls(variants, "context", variants.sample.context, reduced), len(latest_first)
+    )
     return tuple(
         WeightedTurn(turn.text, turn.speaker, weight)
-        for turn, weight in zip(probe.sample.context, weights[::-1], strict=True)
+        for turn, weight in zip(variants.sample.context, weights[::-1], strict=True)
     )
 
 
-def weigh_regions(probe: Probe) -> tuple[Region, ...]:
+def weigh_regions(variants: Variants) -> tuple[Region, ...]:
     """Each cell of a grid is painted over in the picture's mean colour."""
-    from deadpan.media.image import load_image
+    from deadpan.io.media.image import load_image
 
-    assert probe.sample.image is not None
-    picture = load_image(probe.sample.image, _PICTURE_SIDE)
+    assert variants.sample.image is not None
+    picture = load_image(variants.sample.image, _PICTURE_SIDE)
     picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
     colour = tuple(round(level) for level in np.asarray(picture).mean(axis=(0, 1)))
     edges = list(pairwise(np.linspace(0, 1, _GRID + 1).tolist()))
@@ -53,15 +55,15 @@ def weigh_regions(probe: Probe) -> tuple[Region, ...]:
         painted.paste(colour, (left, top, right, bottom))
         return painted
 
-    falls = _falls(probe, "image", picture, map(without, cells))
+    falls = _falls(variants, "image", picture, map(without, cells))
     return tuple(Region(*cell, fall) for cell, fall in zip(cells, falls, strict=True))
 
 
-def weigh_sound(probe: Probe) -> tuple[Span, ...]:
+def weigh_sound(variants: Variants) -> tuple[SoundSpan, ...]:
     """Each span is cut out. Silence in its place would be heard as a pause, which is a cue."""
-    from deadpan.media.audio import load_audio, sound_of
+    from deadpan.io.media.audio import load_audio, sound_of
 
-    source = sound_of(probe.sample)
+    source = sound_of(variants.sample)
     assert source is not None
     sound = load_audio(source, _SOUND_RATE)
     seconds = len(sound) / _SOUND_RATE
@@ -73,16 +75,16 @@ def weigh_sound(probe: Probe) -> tuple[Span, ...]:
         rest = np.delete(sound, slice(*span))
         return (rest, _SOUND_RATE) if rest.size else None
 
-    falls = _falls(probe, "audio", (sound, _SOUND_RATE), map(without, spans))
+    falls = _falls(variants, "audio", (sound, _SOUND_RATE), map(without, spans))
     return tuple(
-        Span(round(start / _SOUND_RATE, 2), round(end / _SOUND_RATE, 2), fall)
+        SoundSpan(round(start / _SOUND_RATE, 2), round(end / _SOUND_RATE, 2), fall)
         for (start, end), fall in zip(spans, falls, strict=True)
     )
 
 
-def _falls(probe: Probe, modality: str, whole: Any, variants: Iterable[Any]) -> list[float]:
+def _falls(variants: Variants, modality: str, whole: Any, reduced: Iterable[Any]) -> list[float]:
     # The whole is scored again beside its variants, having been resized or resampled as they were.
-    scores = probe.with_each(modality, chain([whole], variants))
+    scores = variants.with_each(modality, chain([whole], reduced))
     return [float(scores[0] - score) for score in scores[1:]]
 
 

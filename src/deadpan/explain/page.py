@@ -2,7 +2,7 @@
 
 from deadpan import pages
 from deadpan.explain.result import Explanation
-from deadpan.media.inline import inline_picture
+from deadpan.io.media.inline import inline_picture
 from deadpan.sample import Sample
 
 _THUMBNAIL_SIDE = 480

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from deadpan.sample import Prediction
+from deadpan.prediction import Prediction
 
 
 @dataclass(frozen=True)
-class Share:
+class ModalityShare:
     """A modality's Shapley value, and the verdict that it gives alone."""
 
     modality: str
@@ -35,7 +35,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Span:
+class SoundSpan:
     """In seconds."""
 
     start: float
@@ -65,11 +65,11 @@ class Explanation:
 
     prediction: Prediction
     base_rate: float
-    shares: tuple[Share, ...]
+    shares: tuple[ModalityShare, ...]
     words: tuple[Word, ...] = ()
     tags: tuple[Word, ...] = ()
     regions: tuple[Region, ...] = ()
-    sound: tuple[Span, ...] = ()
+    sound: tuple[SoundSpan, ...] = ()
     context: tuple[WeightedTurn, ...] = ()
     picture_words: tuple[Word, ...] = ()
     voice: tuple[Trait, ...] = ()

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from math import comb, tanh
 
-from deadpan.explain.probe import Probe
-from deadpan.explain.result import Share
+from deadpan.explain.result import ModalityShare
+from deadpan.explain.variants import Variants
 
 
 def shapley_value(
@@ -20,14 +20,14 @@ def shapley_value(
     )
 
 
-def modality_shares(probe: Probe, threshold: float) -> tuple[Share, ...]:
-    players = probe.prediction.modalities
+def modality_shares(variants: Variants, threshold: float) -> tuple[ModalityShare, ...]:
+    players = variants.prediction.modalities
     partial = [frozenset(c) for size in range(len(players)) for c in combinations(players, size)]
-    worth = dict(zip(partial, probe.with_only(partial).tolist(), strict=True))
-    worth[frozenset(players)] = probe.log_odds
+    worth = dict(zip(partial, variants.with_only(partial).tolist(), strict=True))
+    worth[frozenset(players)] = variants.log_odds
     shares = []
     for player in players:
         alone = (1 + tanh(worth[frozenset([player])] / 2)) / 2  # the sigmoid
         share = shapley_value(player, players, worth)
-        shares.append(Share(player, share, alone, alone >= threshold))
+        shares.append(ModalityShare(player, share, alone, alone >= threshold))
     return tuple(shares)

@@ -7,9 +7,9 @@ import numpy as np
 import soxr
 
 from deadpan.encoders.audio import prosody
-from deadpan.explain.probe import Probe
 from deadpan.explain.result import Trait
-from deadpan.media.audio import load_audio, sound_of
+from deadpan.explain.variants import Variants
+from deadpan.io.media.audio import load_audio, sound_of
 
 RATE = 2 * prosody.RATE
 _USUAL_PACE = 4.5  # syllables a second of speech
@@ -18,8 +18,8 @@ _LEVELLING_SECONDS = 0.4
 _LONGEST_SECONDS = 30
 
 
-def weigh_voice(probe: Probe) -> tuple[Trait, ...]:
-    source = sound_of(probe.sample)
+def weigh_voice(variants: Variants) -> tuple[Trait, ...]:
+    source = sound_of(variants.sample)
     assert source is not None
     sound = load_audio(source, RATE)
     if len(sound) > _LONGEST_SECONDS * RATE:
@@ -43,7 +43,7 @@ def weigh_voice(probe: Probe) -> tuple[Trait, ...]:
     }
     # The line as it is goes through the same synthesis, so that its artefacts cancel.
     sounds = [said_again(sound), *(changed for _, changed in plain.values())]
-    whole, *scores = probe.with_each("audio", [(each, RATE) for each in sounds])
+    whole, *scores = variants.with_each("audio", [(each, RATE) for each in sounds])
     return tuple(
         Trait(name, text, float(whole - score))
         for (name, (text, _)), score in zip(plain.items(), scores, strict=True)

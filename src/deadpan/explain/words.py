@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import chain, pairwise, repeat
 from math import ceil
 
-from deadpan.explain.probe import Probe
 from deadpan.explain.result import Word
+from deadpan.explain.variants import Variants
 from deadpan.sample import Sample
 
 # Deleting each word in turn costs words × words. Past this many, which two cores encode in about
@@ -17,19 +17,19 @@ _SHORTEST_PASSAGE = 8
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*$")
 
 
-def weigh_words(probe: Probe, part: str = "text") -> tuple[Word, ...]:
+def weigh_words(variants: Variants, part: str = "text") -> tuple[Word, ...]:
     """Words are what stands between spaces, in the text or in `picture_text`.
 
     Those past the encoder's window, or outside the passage that decided, weigh 0.
     """
-    text, deciding = getattr(probe.sample, part) or "", probe.prediction.passage
+    text, deciding = getattr(variants.sample, part) or "", variants.prediction.passage
     words, weights = text.split(), []
-    first, read = 0, words[: _count_read(probe, words)]
+    first, read = 0, words[: _count_read(variants, words)]
     if deciding is not None and deciding in text:
         first, read = len(f"{text[: text.index(deciding)]}.".split()) - 1, deciding.split()
     passages = split_passages(read, ceil(len(read) ** 2 / WORD_BUDGET))
     texts = [text for passage in passages for text in _whole_then_without_each(passage)]
-    scores = iter(probe.with_each(part, texts).tolist())
+    scores = iter(variants.with_each(part, texts).tolist())
     for passage in passages:
         whole = next(scores)
         # A word moves a passage more than it moves the text, about in the ratio of their lengths.
@@ -56,13 +56,13 @@ def _whole_then_without_each(words: Sequence[str]) -> list[str]:
     return [" ".join(words), *without]
 
 
-def _count_read(probe: Probe, words: Sequence[str]) -> int:
+def _count_read(variants: Variants, words: Sequence[str]) -> int:
     """How many words fill the encoder's window."""
 
     def overflows(count: int) -> bool:
-        return probe.judge(Sample(" ".join(words[:count]))).truncated
+        return variants.judge(Sample(" ".join(words[:count]))).truncated
 
-    if not probe.prediction.truncated:
+    if not variants.prediction.truncated:
         return len(words)
     most = 64
     while most < len(words) and not overflows(most):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import onnx
 
+from deadpan.backends import borrowed
 from deadpan.config import EncoderConfig
-from deadpan.runtime import borrowed
 
 _FEWEST_VALUES = 4096  # onnxruntime needs the small ones at hand to work out shapes
 

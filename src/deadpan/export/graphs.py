@@ -1,4 +1,4 @@
-"""Writes a torch engine's modules as ONNX graphs."""
+"""Writes a torch detector's modules as ONNX graphs."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from deadpan.backends.modules import Modules
+from deadpan.backends.onnx import HEAVY_KINDS, MODEL_GRAPH
+from deadpan.backends.torch import TorchBackend
+from deadpan.detector import Detector
 from deadpan.encoders.base import Arrays, pad
 from deadpan.encoders.network import Stream
-from deadpan.enrich.enrichment import Enrichment
 from deadpan.errors import DeadpanError
 from deadpan.progress import note
-from deadpan.runtime.network import Network
-from deadpan.runtime.onnx_engine import HEAVY_KINDS, MODEL_GRAPH
-from deadpan.runtime.torch_engine import TorchEngine
 from deadpan.sample import Sample
 
 
@@ -35,35 +35,36 @@ class _Named(nn.Module):
         return tuple(result) if isinstance(result, Stream) else result
 
 
-class _Margin(nn.Module):
-    def __init__(self, network: Network) -> None:
+class _Outputs(nn.Module):
+    def __init__(self, network: Modules) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, **tensors: Tensor) -> Tensor:
+    def forward(self, **tensors: Tensor) -> tuple[Tensor, ...]:
         features = {
             stream: Stream(tensors[f"{stream}_vectors"], tensors[f"{stream}_mask"])
             for stream in self.network.widths
         }
-        logits = self.network.output(features).logits
-        return logits[:, 1] - logits[:, 0]
+        return tuple(self.network.named_outputs(features).values())
 
 
 def write_graphs(
-    engine: TorchEngine, enrichment: Enrichment, samples: Sequence[Sample], folder: Path
+    detector: Detector, samples: Sequence[Sample], folder: Path
 ) -> dict[str, list[Arrays]]:
     """Write every network, and return the heavy ones' names with their input for `samples`.
 
     The first two samples differ in length, and have every modality.
     """
-    network, heavy = engine.network, {}
+    backend = detector.backend
+    assert isinstance(backend, TorchBackend)
+    network, heavy = backend.modules, {}
     features: Arrays = {}
 
     def write(name: str, module: nn.Module, rows: list[Arrays]) -> None:
         batch = {key: torch.from_numpy(a).to(network.device) for key, a in pad(rows[:2]).items()}
         _write(module, batch, folder / f"{name}.onnx")
 
-    for position, (stream, preparer) in enumerate(engine.preparers.items()):
+    for position, (stream, preparer) in enumerate(backend.preparers.items()):
         preparer.export_files(folder)
         if preparer.has_encoder:
             rows = [preparer.prepare(s) for s in samples if preparer.identify(s) is not None]
@@ -71,14 +72,14 @@ def write_graphs(
             if preparer.config.kind in HEAVY_KINDS:
                 heavy[stream] = rows
         for blueprint, rows in preparer.networks():
-            write(blueprint.name, engine.runtime.module(blueprint), rows)
+            write(blueprint.name, backend.module(blueprint), rows)
         shape = (9 + position, network.widths[stream])
         features[f"{stream}_vectors"] = np.zeros(shape, np.float32)
         features[f"{stream}_mask"] = np.ones(shape[0], bool)
-    write(MODEL_GRAPH, _Margin(network), [features, features])
-    for enricher in enrichment.enrichers:
-        for blueprint, rows in enricher.export(folder, samples):
-            write(blueprint.name, engine.runtime.module(blueprint), rows)
+    write(MODEL_GRAPH, _Outputs(network), [features, features])
+    for step in detector.steps:
+        for blueprint, rows in step.export(folder, samples, backend):
+            write(blueprint.name, backend.module(blueprint), rows)
             heavy[blueprint.name] = rows
     return heavy
 

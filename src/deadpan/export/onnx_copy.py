@@ -1,23 +1,24 @@
 """A self-contained ONNX copy of a detector."""
 
-import copy
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from deadpan.detector import storage
-from deadpan.detector.calibration import Calibration, fit_calibration, sigmoid
-from deadpan.detector.detector import Detector
-from deadpan.detector.loading import Source, open_engine
-from deadpan.detector.seen import write_seen
+from deadpan.detector import Detector, LoadOptions
 from deadpan.encoders.base import pad
 from deadpan.errors import DeadpanError, InputError, require
-from deadpan.export.probes import probe_samples, probe_sound
-from deadpan.files import PathLike, atomic_folder
+from deadpan.export.made_up import made_up_posts, made_up_sound
+from deadpan.files import PathLike
+from deadpan.prediction import Prediction
 from deadpan.sample import Sample
+from deadpan.steps.calibration import Calibration, fit_calibration, sigmoid
+from deadpan.store import folder as stored
+from deadpan.store.manifest import Manifest
+from deadpan.store.seen import write_seen
+
+Precision = Literal["int8", "fp32"]
 
 _CHECKED = 8
 _FEWEST_PICTURES, _MOST_FOR_SCALES = 16, 300
@@ -27,7 +28,7 @@ _TOLERANCE = 1e-3  # in log-odds
 def export(
     detector: Detector,
     output: PathLike,
-    precision: Literal["int8", "fp32"] = "int8",
+    precision: Precision = "int8",
     samples: Sequence[Sample] | None = None,
     *,
     keep_original: bool = False,
@@ -35,12 +36,12 @@ def export(
     """Write a copy that runs in onnxruntime alone.
 
     Args:
-        detector: A torch detector, or an export that holds its original.
+        detector: A torch detector, an export that holds its original, or a composition of any.
         output: The folder to write.
         precision: "int8" is for CPUs; "fp32" is exact.
         samples: Typical input, for int8's scales and calibration. Default: made-up posts.
-        keep_original: Put the torch detector inside, so that the copy can be trained from, be
-            exported again and run on a GPU.
+        keep_original: Put the torch detector inside, so that the copy can be trained from and be
+            exported again.
 
     Returns:
         The count of `samples`, and the `mean_gap` and `largest_gap` in probability.
@@ -50,80 +51,111 @@ def export(
         DeadpanError: The graphs do not match the original.
     """
     require("torch", "onnx", "onnxscript")
-    from deadpan.export.graphs import write_graphs
-    from deadpan.export.int8 import quantise
-    from deadpan.runtime.torch_engine import TorchEngine
-
-    detector = detector.in_torch()
-    engine = detector.engine
-    if not isinstance(engine, TorchEngine):
+    detector = detector.in_torch().changed()  # without the options that it was loaded with
+    if detector.manifest.backend == "onnx":
         raise InputError("this detector is an export already; name the one that it came from")
-    if stuck := [stream for stream, preparer in engine.preparers.items() if not preparer.portable]:
-        raise InputError(
-            f"this detector's encoder of {' and '.join(stuck)} has no ONNX form; "
-            "docs/export.md lists those that have"
-        )
-    tags = engine.preparers.get("tags")
-    tag_words = (tags.state.get("words") or ["sky", "person"]) if tags else []
-    on_pixels = "image" in engine.preparers
-    samples = samples or probe_samples(64 if on_pixels else 256, tag_words, on_pixels)
-    if "audio" in detector.config.inputs and not any(
-        s.has("audio") or s.has("video") for s in samples
-    ):
-        samples = [
-            s.replace(audio=probe_sound(n)) if n < _CHECKED else s for n, s in enumerate(samples)
-        ]
-    examples = [
-        sample.replace(text=f"{sample.text} #sunny #day", tags=tag_words[:1] * (3 + index))
-        for index, sample in enumerate(probe_samples(_FEWEST_PICTURES, [], pictures=True))
-    ]
-    changes = {"runtime": "onnx", "format_version": storage.FORMAT_VERSION}
-    manifest = detector.manifest.model_copy(update=changes)
-    judged = zip(samples, detector.pipeline.run(samples), strict=True)
-    if not (usable := [(sample, job.margin) for sample, job in judged if not job.error]):
-        raise InputError("the detector can judge none of the samples; give other data")
-    samples, original = [sample for sample, _ in usable], np.array([m for _, m in usable])
-
-    with atomic_folder(output, storage.LOG, storage.PARTS) as draft:
-        typical = [*examples, *samples[:_MOST_FOR_SCALES]]
-        heavy = write_graphs(engine, detector.pipeline.enrichment, typical, draft)
-        checked = [*samples[:_CHECKED], *probe_samples(2, [], pictures=True)]
-        gaps = _margins(_open(draft, manifest), checked) - _margins(detector, checked)
-        if not np.abs(gaps).max() < _TOLERANCE:
-            raise DeadpanError("the ONNX graphs do not match this detector; use it as it is")
-        if precision == "int8":
-            for name, rows in heavy.items():
-                quantise(draft / f"{name}.onnx", [pad([row]) for row in rows])
-            manifest = manifest.model_copy(update={"precision": "int8"})
-        exported = _margins(_open(draft, manifest), samples)
-        if precision == "int8":
-            calibration = _recalibrate(manifest.calibration, exported, original)
-            manifest = manifest.model_copy(update={"calibration": calibration})
-        if keep_original:
-            original_folder = copy.copy(detector).save(draft / storage.ORIGINAL)
-            shutil.rmtree(original_folder / "verdict", ignore_errors=True)  # the export has one
-        remark = f"This is an ONNX export ({precision}). The figures are the original's."
-        write_seen(draft, detector.seen)
-        storage.write_documents(draft, manifest, f"{detector.card}\n{remark}\n", detector.log)
-
-    before = detector.manifest.calibration.probabilities(original)
-    gaps = np.abs(manifest.calibration.probabilities(exported) - before)
+    with stored.replacing_detector(output) as draft:
+        gaps = _write(detector, draft, precision, samples, keep_original)
     return {"samples": len(gaps), "mean_gap": float(gaps.mean()), "largest_gap": float(gaps.max())}
 
 
-def _open(folder: Path, manifest: storage.Manifest) -> Detector:
-    return Detector(manifest, open_engine(folder, manifest, Source(device="cpu")), folder=folder)
+def _write(
+    detector: Detector,
+    folder: Path,
+    precision: Precision,
+    given: Sequence[Sample] | None,
+    keep_original: bool,
+) -> np.ndarray:
+    """Gives the gap in probability on each sample."""
+    folder.mkdir(exist_ok=True)
+    manifest = detector.manifest
+    samples, original = _judged(detector, _typical(detector, given))
+    if not samples:
+        raise InputError("the detector can judge none of the samples; give other data")
+    for name, member in detector.members.items():
+        if member.manifest.backend == "onnx":
+            member.write(folder / name)
+        else:  # a stack's network learned from its member's exact answers
+            _write(member, folder / name, "fp32" if manifest.config else precision, given, False)
+    if manifest.config:
+        manifest = _write_network(detector, folder, precision, samples, original)
+    if keep_original and manifest.config:
+        detector.write(folder / stored.ORIGINAL, members=False)
+    remark = f"This is an ONNX export ({precision}). The figures are the original's."
+    write_seen(folder, detector.seen)
+    stored.write_documents(folder, manifest, f"{detector.card}\n{remark}\n", detector.log)
+    gaps: np.ndarray = sigmoid(_judged(_open(folder, manifest), samples)[1]) - sigmoid(original)
+    return np.abs(gaps)
 
 
-def _margins(detector: Detector, samples: Sequence[Sample]) -> np.ndarray:
-    return np.array([job.margin for job in detector.pipeline.run(samples) if not job.error])
+def _typical(detector: Detector, samples: Sequence[Sample] | None) -> Sequence[Sample]:
+    on_pixels = "image" in detector.config.streams
+    samples = samples or made_up_posts(64 if on_pixels else 256, _tag_words(detector), on_pixels)
+    if "audio" not in detector.config.inputs or any(
+        s.has("audio") or s.has("video") for s in samples
+    ):
+        return samples
+    return [s.replace(audio=made_up_sound(n)) if n < _CHECKED else s for n, s in enumerate(samples)]
 
 
-def _recalibrate(before: Calibration, exported: np.ndarray, original: np.ndarray) -> Calibration:
-    """Map the export's log-odds onto the original's, then calibrate as the original does."""
-    mend = fit_calibration(exported, sigmoid(original))
-    return Calibration(
-        slope=before.slope * mend.slope,
-        offset=before.slope * mend.offset + before.offset,
-        base_rate=before.base_rate,
-    )
+def _tag_words(detector: Detector) -> list[str]:
+    known = detector.manifest.state.get("tags", {}).get("words") or ["sky", "person"]
+    return known if "tags" in detector.config.streams else []
+
+
+def _write_network(
+    detector: Detector,
+    folder: Path,
+    precision: Precision,
+    samples: Sequence[Sample],
+    original: np.ndarray,
+) -> Manifest:
+    from deadpan.export.graphs import write_graphs
+    from deadpan.export.int8 import quantise
+
+    if stuck := [name for name, each in detector.backend.preparers.items() if not each.portable]:
+        raise InputError(
+            f"this detector's encoder of {' and '.join(stuck)} has no ONNX form; "
+            "docs/how-to/export.md lists those that have"
+        )
+    examples = [
+        sample.replace(text=f"{sample.text} #sunny #day", tags=_tag_words(detector)[:1] * (3 + n))
+        for n, sample in enumerate(made_up_posts(_FEWEST_PICTURES, [], pictures=True))
+    ]
+    heavy = write_graphs(detector, [*examples, *samples[:_MOST_FOR_SCALES]], folder)
+    manifest = detector.manifest.model_copy(update={"backend": "onnx"})
+    checked = [*samples[:_CHECKED], *made_up_posts(2, [], pictures=True)]
+    gaps = _judged(_open(folder, manifest), checked)[1] - _judged(detector, checked)[1]
+    if not np.abs(gaps).max() < _TOLERANCE * _steepness(manifest):
+        raise DeadpanError("the ONNX graphs do not match this detector; use it as it is")
+    if precision == "fp32":
+        return manifest
+    for name, rows in heavy.items():
+        quantise(folder / f"{name}.onnx", [pad([row]) for row in rows])
+    manifest = manifest.model_copy(update={"precision": "int8"})
+    # The last calibration takes in the map from the rounded network's log-odds to the exact ones.
+    mend = fit_calibration(_judged(_open(folder, manifest), samples)[1], sigmoid(original))
+    last = Calibration.parse(manifest.steps[-1])
+    mended = {"slope": mend.slope * last.slope, "offset": mend.slope * last.offset + mend.offset}
+    steps = [*manifest.steps[:-1], last.model_dump() | mended]
+    return manifest.model_copy(update={"steps": steps})
+
+
+def _steepness(manifest: Manifest) -> float:
+    """How much the calibrations enlarge a gap in the network's own log-odds."""
+    return float(np.prod([s["slope"] for s in manifest.steps if s["step"] == "calibration"]))
+
+
+def _open(folder: Path, manifest: Manifest) -> Detector:
+    names = (place.name for place in folder.iterdir() if (place / stored.MANIFEST).is_file())
+    members = {
+        n: Detector.load(folder / n, device="cpu", lazy=True) for n in names if n != stored.ORIGINAL
+    }
+    return Detector(manifest, None, members, options=LoadOptions(device="cpu"), folder=folder)
+
+
+def _judged(detector: Detector, samples: Sequence[Sample]) -> tuple[list[Sample], np.ndarray]:
+    """The samples that it can judge, and their log-odds."""
+    results = zip(samples, detector.try_many(samples), strict=True)
+    good = [(sample, each.log_odds) for sample, each in results if isinstance(each, Prediction)]
+    return [sample for sample, _ in good], np.array([log_odds for _, log_odds in good])

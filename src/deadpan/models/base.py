@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from deadpan.config import Settings
 from deadpan.encoders.network import Features
+from deadpan.outputs import SARCASM
 
 
 @dataclass
@@ -37,9 +38,18 @@ class Targets:
     labels: Tensor  # [batch], 0 or 1
     groups: Tensor  # [batch], a number for each `Sample.group` of the training data
     speakers: Tensor  # [batch], likewise for each speaker within a group
+    # For each output, [batch, classes]: the probabilities to learn, or zeros where none are known.
+    grades: dict[str, Tensor] = field(default_factory=dict)
 
     def __getitem__(self, rows: Tensor) -> Targets:
-        return Targets(self.labels[rows], self.groups[rows], self.speakers[rows])
+        return self._map(lambda part: part[rows])
+
+    def to(self, device: torch.device) -> Targets:
+        return self._map(lambda part: part.to(device))
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Targets:
+        grades = {output: change(part) for output, part in self.grades.items()}
+        return Targets(change(self.labels), change(self.groups), change(self.speakers), grades)
 
 
 class Model(nn.Module):
@@ -66,7 +76,9 @@ class Model(nn.Module):
         raise NotImplementedError
 
     def loss(self, output: Output, targets: Targets) -> Loss:
-        entropy = functional.cross_entropy(output.logits, targets.labels)
+        entropy = functional.cross_entropy(
+            output.logits, targets.grades.get(SARCASM, targets.labels)
+        )
         return Loss(entropy, {"ce": entropy})
 
 

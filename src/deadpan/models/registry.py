@@ -16,6 +16,7 @@ ENTRY_POINT_GROUP = "deadpan.architectures"
 
 _BUILT_IN = {
     "dmmd": "dmmd.model:DMMD",
+    "anchored": "anchored:Anchored",
     "majority": "trivial:Majority",
     "random": "trivial:Random",
     "svm": "svm:SVM",

@@ -8,7 +8,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from deadpan.config import BERT
+from deadpan.config.presets import BERT
 from deadpan.encoders.network import Features
 from deadpan.errors import InputError
 from deadpan.models.base import Output, Targets, logits_from_margin

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from deadpan.config import STREAMS
+from deadpan.config.streams import STREAMS
 from deadpan.encoders.network import Features
 from deadpan.models.base import FittedModel, Output, Targets, logits_from_margin
 

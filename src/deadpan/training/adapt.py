@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,18 +11,21 @@ import numpy as np
 from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.fingerprint import fingerprint
 from deadpan.data.grouping import DUPLICATE_KEYS
-from deadpan.detector import storage
-from deadpan.detector.calibration import share_of_sarcasm, sigmoid
-from deadpan.detector.card import adaptation_card
-from deadpan.detector.detector import Detector
-from deadpan.detector.seen import row_hashes
+from deadpan.detector import Detector
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.metrics import log_losses, with_intervals
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
-from deadpan.files import PathLike, check_replaceable, refuse_overwrite
+from deadpan.files import PathLike
+from deadpan.outputs import SARCASM, TEXT_VECTOR
 from deadpan.progress import note, track
+from deadpan.replacing import refuse_overwrite
 from deadpan.sample import Sample
-from deadpan.training.correction import HEAD_PULLS, Correction, Readings, out_of_fold
+from deadpan.steps.calibration import sigmoid
+from deadpan.store import folder as stored
+from deadpan.store.card import adaptation_card
+from deadpan.store.manifest import Adaptation
+from deadpan.store.seen import row_hashes
+from deadpan.training.correction import HEAD_PULLS, Readings, fit_correction, out_of_fold
 
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 20, 2
 # With fewer labels, folds cannot show that the larger change is the better one.
@@ -63,9 +65,10 @@ def adapt(
     if precision is not None and not 0 < precision <= 1:
         raise InputError(f"`precision` must lie between 0 and 1, as 0.7 does, not {precision}")
     if output is not None:
-        check_replaceable(output, storage.LOG)
+        stored.check_detector_output(output)
     dataset = load_dataset(data, columns)
     base = model if isinstance(model, Detector) else Detector.load(model, device=device)
+    base = base.pick(Sample())
     if output is not None and base.folder:
         refuse_overwrite(output, [base.folder])
     given = [s for name, split in dataset.splits.items() if name != "test" for s in split]
@@ -85,13 +88,13 @@ def adapt(
         # The tuned network has seen every row, so it is calibrated on the folds' answers.
         readings, pull = Readings(held_out, np.zeros((len(labels), 0)), labels), None
         held_out = out_of_fold(readings, folds, None)
-    changes = Correction.fit(readings, pull).applied_to(adapted, share_of_sarcasm(labels))
+    added = [step.model_dump() for step in fit_correction(readings, pull)]
 
     after = sigmoid(held_out)
     threshold, reached = _threshold(labels, after, precision)
-    record = storage.Adaptation(
+    record = Adaptation(
         level=level,
-        data=dataset.name,
+        data=dataset.public_name,
         fingerprint=fingerprint(dataset.samples),
         rows=len(labels),
         sarcastic=int(labels.sum()),
@@ -99,18 +102,9 @@ def adapt(
         before=with_intervals(labels, before, base.threshold),
         after=with_intervals(labels, after, threshold),
     )
-    changes |= {"threshold": threshold, "adaptation": record}
-    if adapted.manifest.precision != "int8":  # whose version says how its graphs are scaled
-        changes["format_version"] = storage.FORMAT_VERSION
-    manifest = adapted.manifest.model_copy(update=changes)
-    detector = Detector(
-        manifest,
-        adapted.engine,
-        adaptation_card(manifest, base.card),
-        adapted.log,
-        source=replace(adapted.source, name=None, revision=None, original=False),
-        folder=adapted.folder,
-    )
+    steps = [*adapted.manifest.steps, *added]
+    detector = adapted.changed(steps=steps, threshold=threshold, adaptation=record)
+    detector.card = adaptation_card(detector.manifest, base.card)
     earlier = base.seen.get("adapted", row_hashes([]))
     detector.seen = base.seen | {"adapted": np.concatenate([earlier, row_hashes(samples)])}
     if output is not None:
@@ -121,15 +115,14 @@ def adapt(
 def _read(
     detector: Detector, samples: Sequence[Sample], locate: Any = str
 ) -> tuple[list[Sample], Readings]:
-    jobs = detector.pipeline.run(samples, means="text" in detector.config.streams)
-    judged = list(zip(samples, track(jobs, "Reading", len(samples)), strict=True))
-    if failed := [f"{locate(sample)}: {job.error}" for sample, job in judged if job.error]:
+    cases = track(detector.cases(samples, also=[TEXT_VECTOR]), "Reading", len(samples))
+    judged = list(zip(samples, cases, strict=True))
+    if failed := [f"{locate(sample)}: {case.error}" for sample, case in judged if case.error]:
         warn(f"{len(failed):,} of {len(samples):,} rows are left out; the first is {failed[0]}")
-    good = [(sample, job) for sample, job in judged if not job.error]
-    margins, calibration = np.array([job.margin for _, job in good]), detector.calibration
+    good = [(sample, case.outputs) for sample, case in judged if not case.error]
     return [sample for sample, _ in good], Readings(
-        calibration.slope * margins + calibration.offset,
-        np.array([job.mean for _, job in good]),
+        np.array([outputs[SARCASM][0, 0] for _, outputs in good]),
+        np.array([outputs.get(TEXT_VECTOR, [[]])[0] for _, outputs in good]),
         np.array([sample.label for sample, _ in good], dtype=int),
     )
 
@@ -173,12 +166,13 @@ def _tuned_if_better(
     seed: int,
 ) -> tuple[Detector, np.ndarray] | None:
     text = base.config.streams.get("text")
+    text = text if base.manifest.config else None
     if len(samples) < _ROWS_FOR_LAYERS or not text or text.kind != "text" or text.tune == "none":
         return None
     if find_spec("accelerate") is None or base.folder is None:
-        note("The top layers are not tried: that needs the full package and a saved detector")
+        note("The top layers are not tried: that needs the train extra and a saved detector")
         return None
-    if storage.read_manifest(storage.original_of(base.folder)).runtime != "torch":
+    if stored.read_manifest(stored.original_of(base.folder)).backend != "torch":
         note("The top layers are not tried: this export does not hold its original")
         return None
     from deadpan.training.top_layers import tune_top_layers

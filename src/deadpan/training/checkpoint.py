@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -11,9 +12,12 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.optim import Optimizer
 
+from deadpan.backends.weights import on_cpu, under
+from deadpan.config import Config
 from deadpan.errors import warn
 from deadpan.files import atomic_file, cache_folder
-from deadpan.runtime.network import on_cpu, under
+from deadpan.hashing import digest
+from deadpan.store import migrate
 
 FORMAT_VERSION = 1
 
@@ -40,8 +44,13 @@ class Snapshot:
 class Checkpoint:
     """Named by the run's config and data, so that only the same run resumes from it."""
 
-    def __init__(self, run: str) -> None:
-        self.path = cache_folder() / "checkpoints" / f"{run}.v{FORMAT_VERSION}.safetensors"
+    def __init__(self, config: Config, data: list[Any]) -> None:
+        """`data` holds all else that decides the run."""
+        name = digest([config.model_dump(exclude_defaults=True), *data])
+        names = (name, migrate.checkpoint_name(config, data))
+        folder = cache_folder() / "checkpoints"
+        paths = [folder / f"{name}.v{FORMAT_VERSION}.safetensors" for name in names]
+        self.path = next(filter(Path.is_file, paths), paths[0])
 
     def write(self, snapshot: Snapshot) -> None:
         tensors = {

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 
 from deadpan import limits
-from deadpan.encoders.inputs import check_text
 from deadpan.errors import InputError
+from deadpan.limits import check_text
+from deadpan.outputs import CLASSES
 from deadpan.progress import track
 from deadpan.sample import Sample
 
@@ -26,16 +27,16 @@ def check_samples(
 
 
 def _check(sample: Sample, modalities: Collection[str]) -> None:
-    if sample.label is None:
+    if not any(map(sample.target, CLASSES)):
         raise InputError("there is no label; give 1 (sarcastic) or 0")
     check_text(sample)
     if "image" in modalities and sample.image is not None:
-        from deadpan.media.image import load_image
+        from deadpan.io.media.image import load_image
 
         load_image(sample.image, min_side=1)
     clips = [sample.audio if sample.has("audio") else sample.video] if "audio" in modalities else []
     for clip in [*clips, sample.video if "video" in modalities else None]:
         if clip is not None and not isinstance(clip, tuple):
-            from deadpan.media.probe import probe
+            from deadpan.io.media.clip_info import media_info
 
-            limits.CLIP_SECONDS.check(probe(clip).duration or 0, "the clip")
+            limits.CLIP_SECONDS.check(media_info(clip).duration or 0, "the clip")

@@ -4,21 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from deadpan.config import (
-    DEFAULTS,
-    PRESETS,
-    SMALL_TEXT,
-    Config,
-    merge,
-    modality_of,
-    read_config_file,
-    split_names,
-)
-from deadpan.detector.storage import Manifest, locate, original_of, read_manifest
+from deadpan.config import Config
+from deadpan.config.presets import DEFAULTS, PRESETS, SMALL_TEXT
+from deadpan.config.settings import merge, read_config_file, split_names
+from deadpan.config.streams import modality_of
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
 from deadpan.models.registry import canonical_name, find_architecture
 from deadpan.sample import Sample
+from deadpan.store.folder import locate, original_of, read_manifest
+from deadpan.store.manifest import Manifest
 
 ConfigSource = PathLike | Mapping[str, Any] | Config
 
@@ -65,14 +60,18 @@ def build_config(
 def trainable(name: str) -> tuple[Path, Manifest]:
     """The folder and the manifest of the torch detector that `name` is, or holds."""
     folder = original_of(locate(name))
-    if (manifest := read_manifest(folder)).runtime != "torch":
+    if (manifest := read_manifest(folder)).backend != "torch":
         raise InputError(f"{name} is an export; start from the detector that it came from")
+    if manifest.config is None:
+        raise InputError(f"{name} is made of other detectors; start from one of those")
     return folder, manifest
 
 
 def _inherited(name: str, preset: str) -> dict[str, Any]:
     """What a network must share with the one that it starts from. A preset may tune it its way."""
-    values = trainable(name)[1].config.model_dump(exclude={"train", "seed", "start_from"})
+    config = trainable(name)[1].config
+    assert config is not None
+    values = config.model_dump(exclude={"train", "seed", "start_from"})
     for stream, encoder in values["encoders"].items():
         encoder["start_from"] = None
         if "tune" in PRESETS[preset].get("encoders", {}).get(stream, {}):
@@ -83,7 +82,7 @@ def _inherited(name: str, preset: str) -> dict[str, Any]:
 def supplies(sample: Sample, stream: str) -> bool:
     modality = modality_of(stream)
     if modality == "audio" and not sample.has("audio") and sample.has("video"):
-        from deadpan.media.audio import sound_of
+        from deadpan.io.media.audio import sound_of
 
         try:
             return sound_of(sample) is not None

@@ -1,14 +1,17 @@
-"""A linear correction of a detector's log-odds: a new calibration, with or without a head."""
+"""Fits the steps that `adapt` adds to a detector: a calibration, with or without a head."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from deadpan.detector.calibration import Calibration, fit_logistic
-from deadpan.detector.detector import Detector
-from deadpan.detector.storage import Head
+from deadpan.outputs import SARCASM, TEXT_VECTOR
+from deadpan.sample import Sample
+from deadpan.steps.base import Case, Kit, Step
+from deadpan.steps.calibration import Calibration, fit_logistic, share_of_sarcasm
+from deadpan.steps.head import Head
 
 # How hard each weight is pulled towards no change. A head's features have a total variance of 1.
 _SLOPE_PULL, _OFFSET_PULL = 4.0, 0.5
@@ -27,39 +30,32 @@ class Readings(NamedTuple):
         return Readings(*(part[rows] for part in self))
 
 
-class Correction(NamedTuple):
-    slope: float
-    offset: float
-    weights: np.ndarray | None
+def fit_correction(readings: Readings, head_pull: float | None) -> list[Step]:
+    """With None for `head_pull`, it only calibrates."""
+    log_odds, means, labels = readings
+    means = means[:, :0] if head_pull is None else means
+    middle, centre = log_odds.mean(), means.mean(axis=0)
+    spread = np.sqrt(means.var(axis=0).sum()) or 1.0
+    features = np.column_stack([log_odds - middle, np.ones(len(labels)), (means - centre) / spread])
+    pulls = np.array([_SLOPE_PULL, _OFFSET_PULL, *[head_pull] * means.shape[1]])
+    change, offset, *rest = fit_logistic(features, labels, log_odds, pulls)
+    change, weights = max(change, _LEAST_SLOPE - 1), np.array(rest) / spread
+    offset -= change * middle + weights @ centre
+    calibration = Calibration(slope=1 + change, offset=offset, base_rate=share_of_sarcasm(labels))
+    if head_pull is None:
+        return [calibration]
+    return [Head(step="head", weights=[(weights / calibration.slope).tolist()]), calibration]
 
-    @classmethod
-    def fit(cls, readings: Readings, head_pull: float | None) -> Self:
-        """With None for `head_pull`, it only calibrates."""
-        log_odds, means, labels = readings
-        means = means[:, :0] if head_pull is None else means
-        middle, centre = log_odds.mean(), means.mean(axis=0)
-        spread = np.sqrt(means.var(axis=0).sum()) or 1.0
-        features = np.column_stack(
-            [log_odds - middle, np.ones(len(labels)), (means - centre) / spread]
-        )
-        pulls = np.array([_SLOPE_PULL, _OFFSET_PULL, *[head_pull] * means.shape[1]])
-        change, offset, *rest = fit_logistic(features, labels, log_odds, pulls)
-        change, weights = max(change, _LEAST_SLOPE - 1), np.array(rest) / spread
-        offset -= change * middle + weights @ centre
-        return cls(1 + change, offset, None if head_pull is None else weights)
 
-    def __call__(self, readings: Readings) -> np.ndarray:
-        head = 0 if self.weights is None else readings.means @ self.weights
-        return self.slope * readings.log_odds + self.offset + head
-
-    def applied_to(self, detector: Detector, base_rate: float) -> dict[str, Any]:
-        """The fields of its manifest with which `detector` gives the corrected log-odds."""
-        before, head = detector.calibration, detector.manifest.head
-        slope, offset = self.slope * before.slope, self.slope * before.offset + self.offset
-        if self.weights is not None:
-            head = Head(weights=(self.weights / slope + (head.weights if head else 0)).tolist())
-        calibration = Calibration(slope=slope, offset=offset, base_rate=base_rate)
-        return {"calibration": calibration, "head": head}
+def corrected(readings: Readings, steps: Sequence[Step]) -> np.ndarray:
+    """The log-odds that `steps` make of `readings`."""
+    cases = [
+        Case(Sample(), outputs={SARCASM: np.array([[log_odds]]), TEXT_VECTOR: mean[None]})
+        for log_odds, mean in zip(readings.log_odds, readings.means, strict=True)
+    ]
+    for step in steps:
+        step(cases, Kit())
+    return np.array([case.outputs[SARCASM][0, 0] for case in cases])
 
 
 def out_of_fold(readings: Readings, folds: np.ndarray, head_pull: float | None) -> np.ndarray:
@@ -67,5 +63,6 @@ def out_of_fold(readings: Readings, folds: np.ndarray, head_pull: float | None) 
     log_odds = readings.log_odds.copy()
     for fold in np.unique(folds):
         if (seen := folds != fold).any():
-            log_odds[~seen] = Correction.fit(readings.take(seen), head_pull)(readings.take(~seen))
+            steps = fit_correction(readings.take(seen), head_pull)
+            log_odds[~seen] = corrected(readings.take(~seen), steps)
     return log_odds

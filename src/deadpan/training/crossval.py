@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from deadpan.config import Config, modality_of
+from deadpan.config import Config
+from deadpan.config.streams import modality_of
 from deadpan.data.folds import Fold, make_folds
 from deadpan.data.labelled import Dataset
 from deadpan.data.splits import hold_out

@@ -1,7 +1,8 @@
 """Sets accelerate up for the device at hand, or for the processes that a launcher started."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
 import torch
@@ -9,7 +10,8 @@ from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGr
 from accelerate.state import AcceleratorState
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from deadpan.runtime.devices import choose_device
+from deadpan.backends.devices import choose_device
+from deadpan.backends.modules import Modules
 
 
 def is_main_process() -> bool:
@@ -46,3 +48,20 @@ def quickest_attention(accelerator: Accelerator) -> AbstractContextManager[objec
     if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
         return sdpa_kernel(SDPBackend.MATH)
     return nullcontext()
+
+
+@contextmanager
+def frozen_layers_cast_once(modules: Modules, in_bf16: bool) -> Iterator[None]:
+    """In bf16, autocast would convert every frozen matrix at every step, a seventh of its time."""
+    layers = (each for each in modules.encoder_modules.modules() if type(each) is torch.nn.Linear)
+    frozen = [layer.weight for layer in layers if not layer.weight.requires_grad]
+    stored = {weight.data_ptr() for weight in modules.trained_weights().values()}
+    cast = [w for w in frozen if w.data_ptr() not in stored and in_bf16]
+    exact = [weight.data for weight in cast]
+    for weight in cast:
+        weight.data = weight.data.bfloat16()
+    try:
+        yield
+    finally:
+        for weight, data in zip(cast, exact, strict=True):
+            weight.data = data

@@ -10,15 +10,18 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from deadpan.config import modality_of
+from deadpan.backends.inputs import Inputs
+from deadpan.config.streams import modality_of
 from deadpan.encoders.base import Item
-from deadpan.encoders.inputs import Inputs, item_length
-from deadpan.enrich.enrichment import Enrichment
+from deadpan.encoders.batches import item_length
 from deadpan.errors import InputError
-from deadpan.media.source import shared_clips
+from deadpan.io.media.source import shared_clips
 from deadpan.models.base import Targets
+from deadpan.outputs import CLASSES, SARCASM
 from deadpan.progress import progress
 from deadpan.sample import Sample
+from deadpan.steps.base import Case, Kit, Step, run_steps
+from deadpan.store.cache import FeatureCache
 
 T = TypeVar("T")
 
@@ -39,18 +42,24 @@ class Examples:
         samples: Sequence[Sample],
         inputs: Inputs,
         locate: Callable[[Sample], str],
-        enrichment: Enrichment | None = None,
+        steps: Sequence[Step] = (),
+        kit: Kit | None = None,
     ) -> None:
-        self._enrichment = enrichment or Enrichment([])
+        self._steps, self._kit = steps, kit or Kit(cache=FeatureCache())
         self.samples, self._inputs, self._locate = samples, inputs, locate
         self._kept: dict[int, Item] = {}
         self.lengths = np.zeros(len(samples), dtype=int)
         self.targets = Targets(
-            labels=torch.tensor([sample.label for sample in samples], dtype=torch.long),
+            labels=torch.tensor([sample.label or 0 for sample in samples], dtype=torch.long),
             groups=_numbered(sample.group for sample in samples),
             speakers=_numbered((sample.group, sample.speaker) for sample in samples),
+            grades={output: _grades(samples, output) for output in CLASSES},
         )
-        self.offsets = group_offsets(self.targets.groups.numpy(), self.targets.labels.numpy())
+        self.labels = self.targets.labels.numpy()
+        self.judged = self.targets.grades[SARCASM].any(dim=1).numpy()  # the rows with such a label
+        self.offsets = np.zeros(len(samples), np.float32)
+        groups = self.targets.groups.numpy()[self.judged]
+        self.offsets[self.judged] = group_offsets(groups, self.labels[self.judged])
         room = _KEPT_BYTES
         with progress("Encoding", len(samples)) as advance:
             for rows in self.chunks():
@@ -73,10 +82,10 @@ class Examples:
     def items(self, rows: Sequence[int]) -> list[Item]:
         absent = [row for row in rows if row not in self._kept]
         with shared_clips([self.samples[row] for row in absent]) as samples:
-            enriched = self._checked(absent, self._enrichment(samples, cache=True))
-            read = dict(
-                zip(absent, self._checked(absent, self._inputs.items(enriched)), strict=True)
-            )
+            run_steps(self._steps, cases := list(map(Case.of, samples)), self._kit)
+            enriched = self._checked(absent, [case.error or case.sample for case in cases])
+            items = self._checked(absent, self._inputs.items(enriched, self._kit.cache))
+            read = dict(zip(absent, items, strict=True))
         return [read[row] if row in read else self._kept[row] for row in rows]
 
     def _checked(self, rows: Sequence[int], results: Sequence[T | InputError]) -> list[T]:
@@ -115,6 +124,12 @@ def group_offsets(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
     sarcastic, sincere = (np.bincount(groups, part)[groups] for part in (labels, 1 - labels))
     mixed = (sarcastic > 0) & (sincere > 0)
     return np.log(np.where(mixed, sarcastic, 1) / np.where(mixed, sincere, 1)).astype(np.float32)
+
+
+def _grades(samples: Sequence[Sample], output: str) -> torch.Tensor:
+    unknown = [0.0] * len(CLASSES[output])
+    known = [sample.target(output) or unknown for sample in samples]
+    return torch.tensor(known, dtype=torch.float32).reshape(-1, len(unknown))
 
 
 def _numbered(values: Iterable[Hashable]) -> torch.Tensor:

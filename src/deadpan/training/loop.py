@@ -15,14 +15,14 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
+from deadpan.backends.modules import Modules
+from deadpan.backends.weights import on_cpu
 from deadpan.config import Config
-from deadpan.detector.calibration import sigmoid
 from deadpan.errors import DeadpanError
 from deadpan.evaluation.metrics import compute_metrics, log_losses
-from deadpan.models.base import Targets
+from deadpan.outputs import SARCASM
 from deadpan.progress import note, progress
-from deadpan.runtime.network import Network, on_cpu
-from deadpan.runtime.torch_engine import network_margins
+from deadpan.steps.calibration import sigmoid
 from deadpan.training.checkpoint import (
     Checkpoint,
     RunState,
@@ -30,7 +30,7 @@ from deadpan.training.checkpoint import (
     moments_of,
     restore_moments,
 )
-from deadpan.training.devices import quickest_attention
+from deadpan.training.devices import frozen_layers_cast_once, quickest_attention
 from deadpan.training.examples import Examples, drop_modalities
 from deadpan.training.teacher import imitation
 
@@ -39,7 +39,7 @@ class Loop:
     def __init__(
         self,
         config: Config,
-        network: Network,
+        modules: Modules,
         train: Examples,
         valid: Examples,
         accelerator: Accelerator,
@@ -49,21 +49,21 @@ class Loop:
         """`taught` holds the teachers' probability for each training sample."""
         self.taught = taught
         self.settings, self.seed = config.train, config.seed
-        self.network, self.train, self.valid = network, train, valid
+        self.modules, self.train, self.valid = modules, train, valid
         self.accelerator, self.checkpoint = accelerator, checkpoint
         self.steps_per_epoch = math.ceil(len(train) / self.settings.batch_size)
         self.steps = self.steps_per_epoch * self.settings.epochs
         self.steps = min(self.steps, self.settings.max_steps or self.steps)
         self.state = RunState()
         self.best_weights: dict[str, torch.Tensor] = {}
-        self.wrapped, self.optimiser = accelerator.prepare(network, self._make_optimiser())
+        self.wrapped, self.optimiser = accelerator.prepare(modules, self._make_optimiser())
         self._saved_at = time.monotonic()
 
     def _make_optimiser(self) -> torch.optim.Optimizer:
         settings, groups = self.settings, []
         for module, rate in (
-            (self.network.model, settings.learning_rate),
-            (self.network.encoder_modules, settings.encoder_learning_rate),
+            (torch.nn.ModuleList([self.modules.model, self.modules.heads]), settings.learning_rate),
+            (self.modules.encoder_modules, settings.encoder_learning_rate),
         ):
             if weights := [weight for weight in module.parameters() if weight.requires_grad]:
                 groups.append({"params": weights, "lr": rate, "peak": rate})
@@ -73,7 +73,10 @@ class Loop:
     def run(self) -> RunState:
         """Train, and leave the network with the weights that did best on validation data."""
         self._resume()
-        with progress("Training", self.steps, self.state.step) as advance:
+        with (
+            progress("Training", self.steps, self.state.step) as advance,
+            frozen_layers_cast_once(self.modules, self.accelerator.mixed_precision == "bf16"),
+        ):
             while not self._finished():
                 epoch, done = divmod(self.state.step, self.steps_per_epoch)
                 random = np.random.default_rng([self.seed, 0, epoch])
@@ -88,8 +91,8 @@ class Loop:
                 self._save()
         self.accelerator.unwrap_model(self.wrapped, keep_fp32_wrapper=False)
         if self.best_weights:
-            self.network.load_trained(self.best_weights)
-        self.network.zero_grad()
+            self.modules.load_trained(self.best_weights)
+        self.modules.zero_grad()
         return self.state
 
     def _finished(self) -> bool:
@@ -104,8 +107,7 @@ class Loop:
         torch.manual_seed(int(random.integers(2**62)))
         items = self.train.items(rows)
         items = [drop_modalities(item, settings.modality_dropout, random) for item in items]
-        targets = self.train.targets[torch.tensor(rows)]
-        targets = Targets(*(part.to(accelerator.device) for part in vars(targets).values()))
+        targets = self.train.targets[torch.tensor(rows)].to(accelerator.device)
         offsets = None
         if settings.group_offsets:
             offsets = torch.from_numpy(self.train.offsets[rows]).to(accelerator.device)
@@ -148,10 +150,10 @@ class Loop:
         row: dict[str, Any] = {"epoch": epoch, "step": state.step}
         row |= {name: total / count for name, (total, count) in state.totals.items()}
         line = f"Epoch {epoch}: loss {row['loss']:.3f}"
-        if len(self.valid):
-            margins = margins_of(self.network, self.valid, self.accelerator)
-            labels = self.valid.targets.labels.numpy()
-            judged = margins + self.valid.offsets if self.settings.group_offsets else margins
+        if (rows := self.valid.judged).any():
+            margins = margins_of(self.modules, self.valid, self.accelerator)
+            labels = self.valid.labels[rows]
+            judged = (margins + self.valid.offsets * self.settings.group_offsets)[rows]
             scores = compute_metrics(labels, sigmoid(judged))
             scores["loss"] = float(log_losses(labels, judged).mean())
             row |= {f"valid_{name}": scores[name] for name in ("loss", "accuracy", "auc")}
@@ -170,7 +172,7 @@ class Loop:
         if state.best_score is None or score > state.best_score:
             state.best_score, state.best_margins = score, margins.tolist()
             state.epochs_without_gain = 0
-            self.best_weights = on_cpu(self.network.trained_weights())
+            self.best_weights = on_cpu(self.modules.trained_weights())
         else:
             state.epochs_without_gain += 1
 
@@ -178,14 +180,14 @@ class Loop:
         if self.accelerator.is_main_process:
             if self.accelerator.scaler:
                 self.state.loss_scaler = self.accelerator.scaler.state_dict()
-            weights, moments = self.network.trained_weights(), moments_of(self.optimiser)
+            weights, moments = self.modules.trained_weights(), moments_of(self.optimiser)
             self.checkpoint.write(Snapshot(self.state, weights, self.best_weights, moments))
         self._saved_at = time.monotonic()
 
     def _resume(self) -> None:
         if snapshot := self.checkpoint.read():
             self.state, self.best_weights = snapshot.state, snapshot.best_weights
-            self.network.load_trained(snapshot.weights)
+            self.modules.load_trained(snapshot.weights)
             restore_moments(self.optimiser, snapshot.moments)
             if self.accelerator.scaler and self.state.loss_scaler:
                 self.accelerator.scaler.load_state_dict(self.state.loss_scaler)
@@ -193,11 +195,12 @@ class Loop:
         self.accelerator.wait_for_everyone()
 
 
-def margins_of(network: Network, examples: Examples, accelerator: Accelerator) -> np.ndarray:
+def margins_of(modules: Modules, examples: Examples, accelerator: Accelerator) -> np.ndarray:
     """The processes share the work, and each gets all of the result."""
-    network.eval()
+    modules.eval()
     chunks = list(examples.chunks())[accelerator.process_index :: accelerator.num_processes]
-    mine = [(rows, network_margins(network, examples.items(rows))) for rows in chunks]
+    with accelerator.autocast():
+        mine = [(rows, modules.outputs(examples.items(rows))[SARCASM][:, 0]) for rows in chunks]
     margins = np.zeros(len(examples))
     for rows, values in gather_object(mine):
         margins[rows] = values

@@ -13,17 +13,18 @@ from itertools import product
 from typing import Any
 
 from deadpan import __version__
-from deadpan.config import Config, parse_value
+from deadpan.config import Config
+from deadpan.config.settings import parse_value
 from deadpan.data.fingerprint import fingerprint
 from deadpan.data.labelled import Dataset
 from deadpan.data.splits import with_splits
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
 from deadpan.errors import DeadpanError, InputError, require, warn
 from deadpan.progress import note
+from deadpan.store import migrate
+from deadpan.store.runs import RunStore
 from deadpan.training.configure import build_config, choose_modalities
-from deadpan.training.fit import fit
-from deadpan.training.runs import RunStore
-from deadpan.training.shared_work import SharedWork
+from deadpan.training.fit import Trainer
 
 PAPER_SPACE = {f"model.lambda{number}": "0.05,0.1,0.15,0.2,0.25,0.3" for number in range(1, 6)}
 _FIXED = {
@@ -128,27 +129,21 @@ def search_settings(
 
 class _Judge:
     def __init__(self, dataset: Dataset, config: Config, device: str | None) -> None:
-        self.dataset, self.config, self.device = dataset, config, device
+        self.config = config
         self.train, self.valid = dataset.splits["train"], dataset.splits["valid"]
         media = ("image", "audio", "video")
         self._hashes = [fingerprint(part, media) for part in (self.train, self.valid)]
-        self._store, self._shared = RunStore("search"), SharedWork()
+        self._store = RunStore("search")
+        self._trainer = Trainer(self.train, self.valid, dataset, device)
 
     def score(self, settings: Mapping[str, Any]) -> tuple[float, str]:
         """Higher is better. The text says whether it was found in the store."""
         config = choose_modalities(build_config(config=self.config, settings=settings), self.train)
-        key = [__version__, config.model_dump(), self._hashes]
-        if stored := self._store.get(key):
+        key = [__version__, config.model_dump(exclude_defaults=True), self._hashes]
+        former_key = migrate.search_key(config, self._hashes)
+        if stored := self._store.get(key) or self._store.get(former_key):
             return self._monitored(stored), " (from an earlier run)"
-        detector = fit(
-            config,
-            self.train,
-            self.valid,
-            source=self.dataset,
-            device=self.device,
-            finish=lambda trained: self._store.put(key, _scores(trained)),
-            memo=self._shared,
-        )
+        detector = self._trainer.fit(config, lambda done: self._store.put(key, _scores(done)))
         return self._monitored(_scores(detector)), ""
 
     def _monitored(self, scores: Mapping[str, Any]) -> float:

@@ -10,16 +10,16 @@ import torch
 from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import MultiLabelBinarizer
 
+from deadpan.backends.inputs import Frozen, Inputs
+from deadpan.backends.modules import encode_each
+from deadpan.backends.weights import read_weights
 from deadpan.config import Config, EncoderConfig
 from deadpan.encoders.base import VECTORS
-from deadpan.encoders.inputs import Frozen, Inputs
 from deadpan.encoders.vision.image import ImagePreparer
-from deadpan.enrich.tags import TAGGER, TAGS_PER_PICTURE, best_tags
 from deadpan.errors import InputError
 from deadpan.evaluation.metrics import Metrics
-from deadpan.runtime.network import encode_each
-from deadpan.runtime.torch_engine import read_weights
 from deadpan.sample import Sample
+from deadpan.steps.tags import TAGGER, TAGS_PER_PICTURE, best_tags
 from deadpan.training.configure import trainable
 from deadpan.training.examples import Examples
 
@@ -84,10 +84,10 @@ def inherit_tagger(config: Config) -> FittedTagger | None:
     if not config.start_from or not config.tagger:
         return None
     folder, origin = trainable(config.start_from)
-    if origin.config.tagger != config.tagger:
+    if (step := origin.step("tags")) is None or step["encoder"] != config.tagger.model_dump():
         return None
     weights = {k: value for k, value in read_weights(folder).items() if k.startswith(f"{TAGGER}.")}
-    return FittedTagger(config.tagger, origin.tag_words, weights, origin.metrics["tagger"])
+    return FittedTagger(config.tagger, step["words"], weights, origin.metrics["tagger"])
 
 
 def _precision(guesses: Sequence[Sequence[str]], samples: Sequence[Sample]) -> float:

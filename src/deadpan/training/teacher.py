@@ -9,11 +9,12 @@ from torch.nn import functional
 
 from deadpan.config import TrainConfig
 from deadpan.data.fingerprint import fingerprint
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
+from deadpan.predictor import chunked
 from deadpan.progress import progress
 from deadpan.sample import Sample
+from deadpan.store.runs import Record, RunStore
 from deadpan.training.devices import quickest_attention
-from deadpan.training.runs import Record, RunStore
 
 
 def ask_teachers(
@@ -32,12 +33,14 @@ def _ask(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator)
 
     def ask() -> Record:
         found = []
+        # In this thread, since autocast holds for no other.
+        verdicts = (each for chunk in chunked(samples) for each in teacher.judge(chunk))
         with (
             progress("Asking the teacher", len(samples)) as advance,
             accelerator.autocast(),
             quickest_attention(accelerator),
         ):
-            for sample, verdict in zip(samples, teacher.try_many(samples), strict=True):
+            for sample, verdict in zip(samples, verdicts, strict=True):
                 found.append(getattr(verdict, "probability", sample.label))
                 advance(1)
         return {"probabilities": found}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
 from deadpan.progress import quietly
 from deadpan.sample import Sample
 from deadpan.training.configure import build_config

@@ -6,15 +6,15 @@ from typing import Any
 
 from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.splits import with_splits
-from deadpan.detector import storage
-from deadpan.detector.card import write_card
-from deadpan.detector.detector import Detector
+from deadpan.detector import Detector
 from deadpan.errors import warn
 from deadpan.evaluation.audit import quick_warnings
 from deadpan.evaluation.evaluate import evaluate_after_training
-from deadpan.files import PathLike, check_replaceable
+from deadpan.files import PathLike
 from deadpan.progress import note
 from deadpan.sample import MODALITIES
+from deadpan.store.card import write_card
+from deadpan.store.folder import check_detector_output
 from deadpan.training.checks import check_samples
 from deadpan.training.configure import ConfigSource, build_config, choose_modalities
 from deadpan.training.fit import fit
@@ -56,7 +56,7 @@ def train(
     """
     built = build_config(architecture, preset, config, modalities, settings)
     if output is not None:
-        check_replaceable(output, storage.LOG)
+        check_detector_output(output)
     source = load_dataset(data, columns)
     check_samples(source.samples, (), source.locate)
     dataset = with_splits(source, built.seed)

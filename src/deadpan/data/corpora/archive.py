@@ -15,6 +15,7 @@ from filelock import FileLock
 from deadpan.errors import DeadpanError, InputError
 from deadpan.files import atomic_folder, cache_folder
 from deadpan.progress import track
+from deadpan.replacing import check_replaceable
 
 UNPACKED = ".unpacked"
 
@@ -30,7 +31,8 @@ def made_once(folder: Path, marker: str, fill: Callable[[Path], None]) -> Path:
         name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
         with FileLock(cache_folder() / "unpacked" / f"{name}.lock"):
             if not (folder / marker).is_file():
-                with atomic_folder(folder, marker) as draft:
+                check_replaceable(folder, marker)
+                with atomic_folder(folder) as draft:
                     fill(draft)
     return folder
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from deadpan.data.cells import parse_label, parse_literal
 from deadpan.data.corpora.archive import made_once
 from deadpan.data.corpora.layout import files_by_stem, find, folders_in, require, unpacked_folder
 from deadpan.data.labelled import SPLITS, Dataset
-from deadpan.data.tables import read_table, write_table
 from deadpan.errors import InputError, warn
-from deadpan.media.encoding import open_text
+from deadpan.io.cells import parse_label, parse_literal
+from deadpan.io.encoding import open_text
+from deadpan.io.tables import read_table, write_table
 from deadpan.progress import track
 from deadpan.sample import Sample
 

@@ -6,15 +6,15 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from deadpan.data.cells import medium_of, parse_label
-from deadpan.data.columns import fold_name
 from deadpan.data.corpora.archive import unpack
 from deadpan.data.corpora.layout import find, folders_in, require, unpacked_folder
 from deadpan.data.labelled import Dataset, OfficialFold
-from deadpan.data.prose import is_blank
-from deadpan.data.tables import Table, is_table, read_table
-from deadpan.data.tables.base import cell_text
 from deadpan.errors import InputError
+from deadpan.io.cells import medium_of, parse_label
+from deadpan.io.columns import fold_name
+from deadpan.io.prose import is_blank
+from deadpan.io.tables import Table, is_table, read_table
+from deadpan.io.tables.base import cell_text
 from deadpan.sample import Sample, Turn
 
 ARCHIVE = "mmsd_raw_data.zip"

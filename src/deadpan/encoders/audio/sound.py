@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from deadpan.encoders.base import VECTORS, Arrays, Preparer
-from deadpan.media.audio import load_audio, sound_of
-from deadpan.media.probe import clip_hash
+from deadpan.io.media.audio import load_audio, sound_of
+from deadpan.io.media.clip_info import clip_hash
 from deadpan.sample import Sample
 
 

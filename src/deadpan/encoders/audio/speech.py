@@ -87,7 +87,7 @@ class SpeechPreparer(SoundPreparer):
         return {"mel": np.ascontiguousarray(self._extractor(window, padding=0).T, np.float32)}
 
     def _states(self, window: np.ndarray) -> np.ndarray:
-        return self.runtime.run(self._blueprint, [self._mel(window)])[0]
+        return self.run_network(self._blueprint, [self._mel(window)])[0]
 
     def _slowed(self, states: np.ndarray) -> np.ndarray:
         count = round(len(states) * (self.config.fps or _DEFAULT_FPS) / _STATES_A_SECOND)

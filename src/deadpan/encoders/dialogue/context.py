@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deadpan.config import EncoderConfig
-from deadpan.encoders.base import Arrays, Preparer, check_pooling, digest
+from deadpan.encoders.base import Arrays, Preparer, check_pooling
 from deadpan.encoders.dialogue.speaker import speaker_key
 from deadpan.encoders.text.tokens import TextPreparer
+from deadpan.hashing import digest
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:

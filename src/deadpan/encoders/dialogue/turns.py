@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from deadpan.config import EncoderConfig
-from deadpan.encoders.inputs import batches_by_length
+from deadpan.encoders.batches import batches_by_length
 from deadpan.encoders.network import Stream
 from deadpan.encoders.text.transformer import TextEncoder
 

@@ -26,7 +26,7 @@ def _pipeline(name: str) -> Any:
     except OSError:
         raise DeadpanError(
             f"the parser {name} is not installed; run: python -m spacy download {name}"
-            " (without GitHub, see docs/install.md)"
+            " (without GitHub, see docs/how-to/install.md)"
         ) from None
 
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from deadpan.config import EncoderConfig, modality_of
+from deadpan.config import EncoderConfig
+from deadpan.config.streams import modality_of
 from deadpan.data.normalise import NORMALISERS
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import TRUNCATED, Arrays, Preparer, check_pooling
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from deadpan.encoders.network import Encoder
 
 _HASHTAG = re.compile(r"# ?(\w+)")
-_POOLED_AT_THE_END = re.compile(r'"(clip|siglip)|CausalLM"|LMHeadModel"')
 _LONGEST_WORD = 20
 
 
@@ -113,15 +113,6 @@ class TextPreparer(Preparer):
         from deadpan.encoders.text.transformer import TextEncoder
 
         return TextEncoder(self.config)
-
-    def signature(self) -> str:
-        """Features of the families that format 1 pooled wrongly must not be found in a cache."""
-        described = (
-            ""
-            if self._folder
-            else (pretrained.folder_of(self.config) / "config.json").read_text("utf-8")
-        )
-        return super().signature() + "2" * bool(_POOLED_AT_THE_END.search(described))
 
     def export_files(self, folder: Path) -> None:
         self.tokenizer.save(str(folder / f"{self.stream}.tokenizer.json"), pretty=False)

@@ -1,4 +1,4 @@
-"""The stream of another detector's log-odds, which `enrich/verdict.py` puts on a Sample."""
+"""The stream of another detector's log-odds, which `steps/stack.py` puts on a Sample."""
 
 from deadpan.encoders.base import VECTORS, Arrays, Preparer
 from deadpan.sample import Sample
@@ -13,7 +13,7 @@ class VerdictPreparer(Preparer):
         return 1
 
     def identify(self, sample: Sample) -> str | None:
-        if (verdict := sample.derived.get("verdict")) is None:
+        if (verdict := sample.derived.get("stack")) is None:
             return None
         return f"{verdict[VECTORS].item()} {sample.text}"
 
@@ -21,4 +21,4 @@ class VerdictPreparer(Preparer):
         return {"text", "context"} if self.config.context_tokens and sample.context else {"text"}
 
     def prepare(self, sample: Sample) -> Arrays:
-        return dict(sample.derived["verdict"])
+        return dict(sample.derived["stack"])

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from deadpan.config import SIGLIP, SMALL_TEXT, EncoderConfig
+from deadpan.config import EncoderConfig
+from deadpan.config.presets import SIGLIP, SMALL_TEXT
 from deadpan.data.normalise import normalise
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS, Arrays, Blueprint, Preparer
@@ -17,8 +18,9 @@ from deadpan.encoders.frozen import read_settings
 from deadpan.encoders.text.lexicon import open_lexicon
 from deadpan.encoders.text.parse import heads_of
 from deadpan.encoders.vision.framing import Framing
-from deadpan.media.source import content_hash
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
+from deadpan.store import downloads
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -40,7 +42,7 @@ _DETECTED_SIDE, _DECODED_SIDE = 400, 512
 
 class Describer(Preparer):
     def __init__(self, stream: str, config: EncoderConfig, folder: Path | None = None) -> None:
-        revision = pretrained.fetch(SMALL_TEXT, config.lexicon_revision).name
+        revision = downloads.fetch(SMALL_TEXT, config.lexicon_revision).name
         config = config.model_copy(update={"lexicon_revision": revision})
         super().__init__(stream, pretrained.pin(config))
         self.lexicon = open_lexicon(SMALL_TEXT, revision)
@@ -50,7 +52,7 @@ class Describer(Preparer):
         return None if sample.image is None else content_hash(sample.image)
 
     def prepare(self, sample: Sample) -> Arrays:
-        from deadpan.media.image import load_image
+        from deadpan.io.media.image import load_image
 
         assert sample.image is not None
         return {VECTORS: self.describe(load_image(sample.image, _DECODED_SIDE)).astype(np.float32)}
@@ -67,7 +69,7 @@ class Describer(Preparer):
             return getattr(describers, network)(*settings)
 
         rows = [{"pixels": each} for each in pixels]
-        return np.stack(self.runtime.run(Blueprint(f"{self.stream} {network}", build), rows))
+        return np.stack(self.run_network(Blueprint(f"{self.stream} {network}", build), rows))
 
     def match(self, matcher: EncoderConfig, pictures: list[Image]) -> tuple[np.ndarray, np.ndarray]:
         """Each picture's features, and its fit with each adjective and then each noun."""

@@ -1,14 +1,14 @@
-"""The crops of the speaker's face, which `enrich/face.py` finds, through a frozen vision model."""
+"""The crops of the speaker's face, which `steps/face.py` finds, through a frozen vision model."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
 
-from deadpan.encoders.base import digest
 from deadpan.encoders.vision.video import VideoPreparer
-from deadpan.media.faces import FPS
-from deadpan.media.video import iter_frames
+from deadpan.hashing import digest
+from deadpan.io.media.faces import FPS
+from deadpan.io.media.video import iter_frames
 from deadpan.sample import Sample
 
 _MARGIN = 0.25  # of the face's side; the brow and the chin lie outside the detector's box

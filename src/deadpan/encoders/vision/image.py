@@ -11,7 +11,7 @@ from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import Arrays, Preparer, check_pooling
 from deadpan.encoders.vision.framing import Framing
-from deadpan.media.source import content_hash
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class ImagePreparer(Preparer):
         return None if sample.image is None else content_hash(sample.image)
 
     def prepare(self, sample: Sample) -> Arrays:
-        from deadpan.media.image import load_image
+        from deadpan.io.media.image import load_image
 
         assert sample.image is not None
         return {"pixels": self.framing.pixels(load_image(sample.image, self.framing.short_side))}

@@ -14,8 +14,8 @@ from deadpan.config import EncoderConfig
 from deadpan.encoders.base import VECTORS, Arrays, Blueprint, Preparer
 from deadpan.encoders.frozen import pin_frozen, pool, pooled_width, read_settings
 from deadpan.encoders.vision.framing import Framing
-from deadpan.media.probe import clip_hash, probe
-from deadpan.media.video import iter_frames
+from deadpan.io.media.clip_info import clip_hash, media_info
+from deadpan.io.media.video import iter_frames
 from deadpan.sample import Sample
 
 PAPER_MODEL = "microsoft/resnet-152"
@@ -38,7 +38,7 @@ class VideoPreparer(Preparer):
         return pooled_width(width, self.config.pooling)
 
     def identify(self, sample: Sample) -> str | None:
-        if sample.video is None or not probe(sample.video).has_video:
+        if sample.video is None or not media_info(sample.video).has_video:
             return None
         return clip_hash(sample.video)
 
@@ -74,4 +74,4 @@ class VideoPreparer(Preparer):
             return FrameFeatures(self.config)
 
         rows = [{"pixels": frame} for frame in frames]
-        return np.stack(self.runtime.run(Blueprint(self.stream, build), rows))
+        return np.stack(self.run_network(Blueprint(self.stream, build), rows))

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from deadpan.data.cells import MEDIA
 from deadpan.data.grouping import speaker_of
-from deadpan.data.prose import is_blank
-from deadpan.data.tables.base import cell_text
 from deadpan.evaluation.audit.rules import ByCategory, ByThresholds, ByToken, Rule
+from deadpan.io.cells import MEDIA
+from deadpan.io.prose import is_blank
+from deadpan.io.tables.base import cell_text
 from deadpan.sample import MODALITIES, Sample
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deadpan.data.cells import MEDIA
 from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError
 from deadpan.evaluation.audit.cues import Cue, value_cue
 from deadpan.evaluation.audit.findings import Finding, counted
-from deadpan.media.source import content_hash, file_size, is_file_source, open_source
+from deadpan.io.cells import MEDIA
+from deadpan.io.media.source import content_hash, file_size, is_file_source, open_source
 from deadpan.progress import track
 from deadpan.sample import Sample
 
@@ -59,7 +59,7 @@ def _inspect(medium: str, source: Any, decode: bool) -> Inspected:
 def _picture(source: Any) -> dict[str, Any]:
     from PIL import Image
 
-    from deadpan.media.image import load_image
+    from deadpan.io.media.image import load_image
 
     decoded = load_image(source, min_side=16)
     if not is_file_source(source):
@@ -75,14 +75,14 @@ def _picture(source: Any) -> dict[str, Any]:
 
 
 def _clip(medium: str, source: Any) -> dict[str, Any]:
-    from deadpan.media.audio import load_audio
-    from deadpan.media.probe import probe
-    from deadpan.media.video import iter_frames
+    from deadpan.io.media.audio import load_audio
+    from deadpan.io.media.clip_info import media_info
+    from deadpan.io.media.video import iter_frames
 
     if not is_file_source(source):
         rate = 16_000
         return {"duration": len(load_audio(source, rate)) / rate, "sample_rate": source[1]}
-    info = probe(source)
+    info = media_info(source)
     if medium == "audio" or info.has_audio:
         load_audio(source, info.sample_rate or 16_000)
     if medium == "video":

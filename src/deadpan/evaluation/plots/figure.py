@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deadpan.errors import require
-from deadpan.files import PathLike, atomic_file
+from deadpan.files import PathLike
+from deadpan.replacing import output_file
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -45,7 +46,7 @@ def png_bytes(figure: Figure) -> bytes:
 
 def save_figure(figure: Figure, path: PathLike) -> Path:
     """The format follows the extension."""
-    with atomic_file(path) as draft:
+    with output_file(path) as draft:
         figure.savefig(draft, dpi=_DOTS_AN_INCH)
     return Path(path)
 

@@ -1,1 +1,1 @@
-"""The models that DMMD is compared with, one a file. docs/architectures.md describes them."""
+"""The models that DMMD is compared with."""

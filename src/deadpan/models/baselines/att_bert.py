@@ -8,7 +8,8 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from deadpan.config import BERT, Settings
+from deadpan.config import Settings
+from deadpan.config.presets import BERT
 from deadpan.encoders.network import Features, Stream
 from deadpan.errors import InputError
 from deadpan.models.base import Model, Output

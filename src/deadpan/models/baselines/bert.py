@@ -2,12 +2,12 @@
 
 from typing import Any, ClassVar
 
-from deadpan import config
-from deadpan.models.baselines.parts import LinearProbe
+from deadpan.config import presets
+from deadpan.models.baselines.parts import LinearHead
 
 
-class BERT(LinearProbe):
+class BERT(LinearHead):
     defaults: ClassVar[dict[str, Any]] = {
         "modalities": ["text"],
-        "encoders": {"text": {"name": config.BERT, "pooling": "pooler"}},
+        "encoders": {"text": {"name": presets.BERT, "pooling": "pooler"}},
     }

@@ -2,10 +2,10 @@
 
 from typing import Any, ClassVar
 
-from deadpan.models.baselines.parts import FROM_SCRATCH, RESNET, LinearProbe
+from deadpan.models.baselines.parts import FROM_SCRATCH, RESNET, LinearHead
 
 
-class Image(LinearProbe):
+class Image(LinearHead):
     defaults: ClassVar[dict[str, Any]] = {
         "modalities": ["image"],
         "encoders": {"image": {"name": RESNET, "pooling": "mean", "tune": "none"}},

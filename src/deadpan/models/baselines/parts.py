@@ -9,7 +9,8 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deadpan.config import SMALL_TEXT, Settings
+from deadpan.config import Settings
+from deadpan.config.presets import SMALL_TEXT
 from deadpan.encoders.network import Features, Stream
 from deadpan.errors import InputError
 from deadpan.models.base import Model, Output
@@ -42,7 +43,7 @@ def text_width(widths: Mapping[str, int]) -> int:
     return widths["text"]
 
 
-class LinearProbe(Model):
+class LinearHead(Model):
     """A linear head on one pooled stream. Subclasses choose the encoder."""
 
     class Options(Settings):

@@ -7,7 +7,8 @@ import torch
 from pydantic import Field
 from torch import nn
 
-from deadpan.config import BERT, Settings
+from deadpan.config import Settings
+from deadpan.config.presets import BERT
 from deadpan.encoders.network import Features, Stream
 from deadpan.models.base import Model, Output
 from deadpan.models.baselines.parts import RESNET, text_width

@@ -5,16 +5,16 @@ from typing import Any, ClassVar
 
 from torch import nn
 
-from deadpan.models.baselines.parts import LinearProbe, only_width
+from deadpan.models.baselines.parts import LinearHead, only_width
 
 
-class RoBERTa(LinearProbe):
+class RoBERTa(LinearHead):
     defaults: ClassVar[dict[str, Any]] = {
         "modalities": ["text"],
         "encoders": {"text": {"name": "FacebookAI/roberta-base", "pooling": "cls"}},
     }
 
-    def __init__(self, widths: Mapping[str, int], options: LinearProbe.Options) -> None:
+    def __init__(self, widths: Mapping[str, int], options: LinearHead.Options) -> None:
         super().__init__(widths, options)
         width = only_width(widths)
         dense = (nn.Dropout(options.dropout), nn.Linear(width, width), nn.Tanh())

@@ -2,11 +2,11 @@
 
 from typing import Any, ClassVar
 
-from deadpan.config import VIT
-from deadpan.models.baselines.parts import LinearProbe
+from deadpan.config.presets import VIT
+from deadpan.models.baselines.parts import LinearHead
 
 
-class ViT(LinearProbe):
+class ViT(LinearHead):
     defaults: ClassVar[dict[str, Any]] = {
         "modalities": ["image"],
         "encoders": {"image": {"name": VIT, "pooling": "cls"}},

@@ -8,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deadpan.config import SIGLIP
+from deadpan.config.presets import SIGLIP
 from deadpan.encoders.network import Features, Stream
 from deadpan.models.base import Loss, Model, Output, Targets, mean_of_heads
 from deadpan.models.baselines.parts import last_position, pooled_grid

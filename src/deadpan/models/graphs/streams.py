@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from deadpan.config import BERT
+from deadpan.config.presets import BERT
 from deadpan.encoders.network import Stream
 from deadpan.errors import InputError
 

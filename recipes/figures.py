@@ -1,0 +1,43 @@
+"""The result files that the cards and the docs take their figures from, and how those are shown."""
+
+import json
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).parents[1] / "results"
+
+
+def hardware() -> str:
+    described = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    model = re.search(r"model name\s*: (.*)", described)
+    units = [name for name in ("avx512_vnni", "avx512_bf16", "amx_int8") if name in described]
+    name = model[1] if model else platform.machine()
+    return f"{os.cpu_count()} cores of {name}" + f" ({', '.join(units)})" * bool(units)
+
+
+def write_result(name: str, figures: dict[str, Any]) -> None:
+    text = json.dumps(figures | {"hardware": hardware()}, indent=1)
+    (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def read_results() -> dict[str, Any]:
+    """By each file's name, with underscores for hyphens."""
+    return {f.stem.replace("-", "_"): json.loads(f.read_bytes()) for f in RESULTS.glob("*.json")}
+
+
+def _ranged(score: dict, form: str = "{:.3f}", scale: float = 1) -> str:
+    value, low, high = (form.format(scale * each) for each in (score["value"], *score["interval"]))
+    return f"{value} ({low} to {high})"
+
+
+FILTERS = {
+    "n": "{:.3f}".format,
+    "pc": "{:.1%}".format,
+    "whole_pc": "{:.0%}".format,
+    "count": "{:,.0f}".format,
+    "ranged": _ranged,
+    "ranged_pc": lambda score: _ranged(score, "{:.1f}", 100),
+}

@@ -1,0 +1,1 @@
+"""What the cards of the text detectors report. Validation parts choose; test parts only report."""

@@ -1,0 +1,86 @@
+"""Has the teacher grade the corpora, for its students. Each corpus's scores are a file in data/."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from scipy.special import expit, softmax
+
+from deadpan import Detector, Sample
+from deadpan.files import atomic_file
+from deadpan.predictor import chunked
+from deadpan.progress import note, progress
+from recipes.corpora import HERE
+from recipes.labels import row_key
+from recipes.measures.bench import quickly
+
+FOLDER = HERE / "data" / "teacher"
+FORMAT_VERSION = 1
+_STEPS_A_LOG_ODDS = 16  # so that -8 to 8 fit in a byte
+
+
+def short_key(row: Sample) -> int:
+    """Twins may differ only in what they answer."""
+    return int(row_key(" ".join([*(turn.text for turn in row.context), row.text]))[:8], 16)
+
+
+def file_of(pool: str) -> Path:
+    return FOLDER / f"{pool.replace('/', '-')}.safetensors"
+
+
+@cache
+def teachers_grades(pool: str) -> dict[int, tuple[float, list[float]]]:
+    """By `short_key`: the probability of sarcasm, and that of each sentiment."""
+    stored = safetensors.numpy.load_file(file_of(pool))
+    chances = expit(stored["sarcasm"] / _STEPS_A_LOG_ODDS).tolist()
+    sentiments = (stored["sentiment"] / stored["sentiment"].sum(axis=1, keepdims=True)).tolist()
+    return dict(zip(stored["keys"].tolist(), zip(chances, sentiments, strict=True), strict=True))
+
+
+def grade(teacher: Detector, pool: str, rows: list[Sample]) -> None:
+    distinct = {short_key(row): row.replace(image=None) for row in rows}
+    keys = sorted(distinct, key=lambda key: len(distinct[key].text))  # alike rows share a batch
+    outputs = {}
+    with progress(f"Grading {pool}", len(keys)) as advance, quickly(teacher):
+        for chunk in chunked(keys):
+            cases = zip(chunk, teacher.cases([distinct[key] for key in chunk]), strict=True)
+            outputs |= {key: case.outputs for key, case in cases if not case.error}
+            advance(len(chunk))
+    keys = sorted(outputs)
+    sarcasm, sentiment = (
+        np.concatenate([outputs[k][n] for k in keys]) for n in ("sarcasm", "sentiment")
+    )
+    arrays = {
+        "keys": np.array(keys, np.uint32),
+        "sarcasm": (sarcasm[:, 0] * _STEPS_A_LOG_ODDS).round().clip(-127, 127).astype(np.int8),
+        "sentiment": (softmax(sentiment, axis=1) * 255).round().astype(np.uint8),
+    }
+    with atomic_file(file_of(pool)) as draft:
+        safetensors.numpy.save_file(arrays, draft, {"format_version": str(FORMAT_VERSION)})
+    file_of(pool).chmod(0o644)
+
+
+def main() -> None:
+    from recipes import pools
+    from recipes.stage import Workshop, show_progress
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "pools", nargs="*", default=pools.TAUGHT, help="default: all that lack a file"
+    )
+    parser.add_argument("--teacher", type=Path, help="default: the teacher's last stage")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    asked = parser.parse_args()
+    show_progress()
+    teacher = Detector.load(asked.teacher or Workshop(asked.data).trained(pools.TEACHER))
+    for name in asked.pools:
+        if file_of(name).exists():
+            note(f"{file_of(name).name} is there; delete it to grade {name} again")
+        else:
+            grade(teacher, name, [row for unit in pools.pool(asked.data, name) for row in unit])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,210 @@
+"""Scoring tables of any length: in order, in constant memory, and resuming after a kill."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from deadpan import __version__
+from deadpan.apps.score.inputs import Source
+from deadpan.apps.score.results import (
+    COLUMNS,
+    ERROR,
+    PREDICTED,
+    WARNING,
+    RowResult,
+    added_columns,
+)
+from deadpan.apps.score.runners import Pending, Workers
+from deadpan.apps.score.shards import Shard, cut_into_shards
+from deadpan.apps.score.threads import Threads
+from deadpan.hashing import digest
+from deadpan.io.cells import unfetched
+from deadpan.io.columns import fold_name
+from deadpan.io.tables import Table, output_format, write_table
+from deadpan.io.tables.json_rows import JsonTable
+from deadpan.predictor import Predictor
+from deadpan.progress import note, progress
+from deadpan.store import migrate
+from deadpan.store.journal import Journal
+
+
+@dataclass
+class RowCounts:
+    """What became of every row. `errors` counts by cause, and `warnings` by message."""
+
+    read: int = 0
+    scored: int = 0
+    sarcastic: int = 0
+    resumed: int = 0
+    blank: int = 0
+    errors: Counter[str] = field(default_factory=Counter)
+    first_error: str | None = None
+    warnings: Counter[str] = field(default_factory=Counter)
+    doubtful: int = 0  # rows with a warning
+
+
+def score_tables(
+    sources: Sequence[Source],
+    output: Path | None,
+    predictor: Predictor,
+    workers: Workers,
+    *,
+    stdout_format: str = "csv",
+    spreadsheet_safe: bool = False,
+    threads: Threads | None = None,
+) -> RowCounts:
+    """Write the rows of `sources` with their verdicts to `output`, or to stdout."""
+    total = sum(source.table.count() for source in sources)
+    layout = _Layout(sources, output_format(output) if output else stdout_format, predictor)
+    types = layout.prepare_for(output, total)
+    where = [f"{source.folder}/{Path(source.table.name).name}" for source in sources]
+    journal = Journal([*where, str(output and output.resolve())], "scoring")
+    counts = RowCounts()
+
+    with progress("Scoring", total, prints=output is None) as advance:
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for shard, results in _finished(
+                cut_into_shards(sources, threads), predictor, workers, journal, counts
+            ):
+                yield from _with_verdicts(shard, results, layout, counts)
+                advance(len(shard.rows))
+
+        # A detector that cannot be loaded must fail before a header reaches stdout.
+        stream = rows()
+        first = list(islice(stream, 1 if output is None else 0))
+        write_table(
+            output,
+            layout.columns,
+            chain(first, stream),
+            stdout_format=stdout_format,
+            types=types,
+            spreadsheet_safe=spreadsheet_safe,
+            like=sources[0].table if len(sources) == 1 else None,
+            added=layout.added,
+        )
+    journal.discard()
+    counts.blank = sum(source.table.blank_rows for source in sources)
+    return counts
+
+
+class _Layout:
+    """The output's columns: those of all tables, where `Text` in one is `text` in another."""
+
+    def __init__(self, sources: Sequence[Source], kind: str, predictor: Predictor) -> None:
+        self._sources = sources
+        nested = [source.table for source in sources if _stays_nested(source.table, kind)]
+        self.records = {id(table): table.records() for table in nested}
+        self.renames: dict[int, dict[str, str]] = {}
+        columns: dict[str, None] = {}
+        for source in sources:
+            table = source.table
+            names = table.nested_columns if id(table) in self.records else table.columns
+            own = [name for name in names if name not in COLUMNS]
+            free = {fold_name(name): name for name in columns if name not in own}
+            renames = {
+                name: free.pop(fold_name(name))
+                for name in own
+                if name not in columns and fold_name(name) in free
+            }
+            self.renames[id(source)] = renames
+            columns |= dict.fromkeys(renames.get(name, name) for name in own)
+        self.added = added_columns(predictor.heads.union(*(source.roles for source in sources)))
+        self.columns = [*columns, *self.added]
+
+    def prepare_for(self, output: Path | None, rows: int) -> dict[str, Any]:
+        """Check that the format can hold the rows, and give the column types that it needs."""
+        kind = output and output_format(output)
+        if kind == "xlsx":
+            from deadpan.io.tables.xlsx import check_size
+
+            check_size(rows)
+        if kind != "parquet":
+            return {}
+        from deadpan.io.tables.parquet import column_types
+
+        types: dict[str, Any] = {}
+        for source in self._sources:
+            for name, found in column_types(source.table).items():
+                name = self.renames[id(source)].get(name, name)
+                types[name] = found if str(types.get(name, found)) == str(found) else str
+        return types | {name: added.kind for name, added in COLUMNS.items()}
+
+
+def _stays_nested(table: Table, kind: str) -> bool:
+    """JSON holds any nesting, and Parquet holds its own."""
+    is_parquet = bool(table.nested_columns) and not isinstance(table, JsonTable)
+    return is_parquet if kind == "parquet" else bool(table.nested_columns) and "json" in kind
+
+
+def _finished(
+    shards: Iterable[Shard],
+    predictor: Predictor,
+    workers: Workers,
+    journal: Journal,
+    counts: RowCounts,
+) -> Iterator[tuple[Shard, list[RowResult]]]:
+    """Each shard with its results, in order, while the workers works on those that follow."""
+    under_way: deque[tuple[Shard, str, Pending | list[RowResult]]] = deque()
+
+    def oldest() -> tuple[Shard, list[RowResult]]:
+        shard, key, results = under_way.popleft()
+        if callable(results):
+            results = results()
+            journal.record(key, [result._asdict() for result in results])
+        return shard, results
+
+    limits = sorted(item for item in os.environ.items() if item[0].startswith("DEADPAN_MAX_"))
+    judged_by = digest([__version__, predictor.fingerprint, limits])
+    for shard in shards:
+        key, samples = shard.key(judged_by), shard.samples
+        recalled = recall(journal, key) if samples else []
+        if recalled:
+            if not counts.resumed:
+                note("Resuming an interrupted run")
+            counts.resumed += len(shard.rows)
+        under_way.append(
+            (shard, key, workers.submit(predictor, samples) if recalled is None else recalled)
+        )
+        capacity = workers.capacity()
+        while len(under_way) >= capacity:
+            yield oldest()
+    while under_way:
+        yield oldest()
+
+
+def recall(journal: Journal, key: str) -> list[RowResult] | None:
+    rows = journal.recall(key)
+    return rows and [RowResult(**migrate.scored_row(row)) for row in rows]
+
+
+def _with_verdicts(
+    shard: Shard, results: Iterable[RowResult], layout: _Layout, counts: RowCounts
+) -> Iterator[dict[str, Any]]:
+    scored, renames = iter(results), layout.renames[id(shard.source)]
+    records = layout.records.get(id(shard.source.table))
+    for row, item in zip(shard.rows, shard.inputs, strict=True):
+        result = item if isinstance(item, RowResult) else next(scored)
+        error = result.error and f"{shard.source.table.name}, row {row.number}: {result.error}"
+        counts.read += 1
+        if error:
+            counts.errors[str(result.cause)] += 1
+            counts.first_error = counts.first_error or error
+        else:
+            counts.scored += 1
+            counts.sarcastic += result.cells[PREDICTED]
+        links = () if error else unfetched(row.cells, shard.source.roles)
+        warnings = [
+            *result.warnings,
+            *(f"the {m} is a link, and links are not fetched" for m in links),
+        ]
+        counts.warnings.update(warnings)
+        counts.doubtful += bool(warnings)
+        given = next(records).cells if records else row.cells
+        verdict = {name: result.cells.get(name) for name in layout.added} | {ERROR: error}
+        cells = {renames.get(name, name): cell for name, cell in given.items()}
+        yield cells | verdict | {WARNING: "; ".join(warnings) or None}

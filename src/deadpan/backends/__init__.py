@@ -1,0 +1,1 @@
+"""Loads networks onto a device, and runs them."""

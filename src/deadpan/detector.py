@@ -1,0 +1,419 @@
+"""A detector: a list of steps over one backend."""
+
+from __future__ import annotations
+
+import copy
+import math
+import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from deadpan.backends.base import Backend, LazyBackend, open_backend
+from deadpan.config import Config
+from deadpan.errors import DeadpanError, InputError
+from deadpan.files import PathLike, cache_folder
+from deadpan.hashing import digest
+from deadpan.io.media.source import shared_clips
+from deadpan.outputs import HEADS, SARCASM
+from deadpan.prediction import Prediction, fields_of_heads
+from deadpan.predictor import Judged, Predictor, as_sample, chunked
+from deadpan.sample import MODALITIES, Sample
+from deadpan.steps.base import Case, Kit, build_steps, run_steps
+from deadpan.steps.calibration import chance, check_base_rate, check_threshold, logit
+from deadpan.store import downloads
+from deadpan.store import folder as stored
+from deadpan.store.cache import FeatureCache
+from deadpan.store.manifest import Manifest
+from deadpan.store.seen import Seen, read_seen, write_seen
+
+if TYPE_CHECKING:
+    from deadpan.explain import Explanation
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """Where a detector is, and how it runs. It is all that a pickle holds of one."""
+
+    name: str | Path | None = None
+    revision: str | None = None
+    device: str | None = None
+    local_files_only: bool = False
+    batch_size: int | None = None
+    ocr: bool = True
+
+    def unnamed(self) -> LoadOptions:
+        return replace(self, name=None, revision=None)
+
+
+class Detector(Predictor):
+    """Judges posts and lines of dialogue. Get one from `Detector.load`, `train` or `adapt`.
+
+    Threads may share it. A pickle or a deep copy of it refers to its files, and holds no weights.
+
+    Attributes:
+        card: The model card, in Markdown.
+        manifest: What `config.json` holds; `manifest.metrics` has the scores of its training.
+        steps: All that it does to a sample, in order.
+        members: The detectors that its steps hand samples to, by name.
+        log: A row for each epoch of its training.
+    """
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        backend: Backend | None = None,
+        members: Mapping[str, Detector] | None = None,
+        *,
+        options: LoadOptions | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        """Without a `backend`, it opens the one in `folder` when that is first needed."""
+        self.manifest, self.members, self.folder = manifest, dict(members or {}), folder
+        self.options, self.steps = options or LoadOptions(), build_steps(manifest.steps)
+        self.card, self.log = stored.read_card_and_log(folder)
+        self._threshold: float | None = None
+        self._base_rate: float | None = None
+        self._picked: dict[tuple[Any, ...], Detector] = {}  # members, with those two passed on
+        runs = (self.options.device, self.options.batch_size)
+        self._backend = LazyBackend(backend, partial(open_backend, folder, manifest, *runs))
+        usable = {name for step in self.steps for name in step.reads(self.members)}
+        usable |= manifest.config.inputs if manifest.config else set()
+        self._modalities = tuple(name for name in MODALITIES if name in usable)
+        # A video supplies its sound track, and a speaker tells whose the earlier turns are.
+        accepted = usable | {"speaker"} | ({"video"} if "audio" in usable else set())
+        self._ignored = [name for name in MODALITIES if name not in accepted]
+        self._kit = Kit(self._backend, self.members, self._modalities, self.options.ocr)
+
+    @classmethod
+    def load(
+        cls,
+        name: PathLike = stored.DEFAULT,
+        *,
+        device: str | None = None,
+        threshold: float | None = None,
+        base_rate: float | None = None,
+        revision: str | None = None,
+        local_files_only: bool = False,
+        batch_size: int | None = None,
+        ocr: bool = True,
+        fingerprint: str | None = None,
+        lazy: bool = False,
+    ) -> Detector:
+        """Load a detector.
+
+        Args:
+            name: A bundled detector's name, a folder or a hub id. The default, "auto", sends each
+                sample to the bundled detector that suits it.
+            device: "cpu", "cuda", "cuda:1" or "mps", for every network that it runs. By default it
+                takes the best one present. An int8 export always runs on the CPU.
+            threshold: The probability from which a verdict is sarcastic. Default: its own.
+            base_rate: The share of sarcasm that you expect; probabilities are corrected for it.
+            revision: The branch, tag or commit of a hub id.
+            local_files_only: Never use the network, now or for an encoder that is needed later.
+            batch_size: The most samples that a network takes at once.
+            ocr: If false, the words in pictures are left unread.
+            fingerprint: Refuse the detector unless, with these options, it has this fingerprint.
+            lazy: Open its networks only at the first sample, so that a fault in them shows then.
+
+        Raises:
+            InputError: There is no such detector or device, or a value is out of range.
+            DeadpanError: A download failed, a library that it needs is not installed, or the
+                fingerprint is another.
+        """
+        if batch_size is not None and batch_size < 1:
+            raise InputError(f"`batch_size` must be 1 or more, not {batch_size}")
+        where = name if isinstance(name, str) else Path(name)
+        options = LoadOptions(where, revision, device, local_files_only, batch_size, ocr)
+        detector = cls._open(options)
+        detector._threshold = check_threshold(threshold)
+        detector._base_rate = check_base_rate(base_rate)
+        if fingerprint not in (None, fingerprint and detector.fingerprint):
+            raise DeadpanError(
+                f"{name} has the fingerprint {detector.fingerprint}, not {fingerprint}; load the "
+                "detector that you meant, with the same threshold, base rate and `ocr`"
+            )
+        if not lazy:
+            detector._open_networks()
+        return detector
+
+    @classmethod
+    def _open(cls, options: LoadOptions, folder: Path | None = None) -> Detector:
+        assert options.name is not None
+        if folder is None:
+            folder = stored.locate(options.name, options.revision, options.local_files_only)
+            if options.name not in stored.BUNDLED and Path(options.name).exists():
+                options = replace(options, name=folder.resolve())
+        manifest, members = stored.read_manifest(folder := folder.absolute()), {}
+        for member in (name for step in build_steps(manifest.steps) for name in step.members):
+            place = stored.locate_member(folder, member)
+            name = member if place == stored.BUNDLED_FOLDER / member else place
+            members[member] = cls._open(replace(options, name=name, revision=None), place)
+        return cls(manifest, None, members, options=options, folder=folder)
+
+    def _open_networks(self) -> None:
+        """So that a broken detector fails as it loads. Members for media wait until they serve."""
+        if self.manifest.config:
+            self.backend  # noqa: B018
+        else:
+            self.members[self.steps[-1].members[-1]]._open_networks()
+
+    def judge(self, samples: Sequence[Sample], cache: bool = False) -> list[Judged]:
+        """The verdict or the error of each sample in one chunk, which fits in memory."""
+        with shared_clips(samples) as opened:
+            cases = list(map(Case.of, opened))
+            self.run(cases, self._cache if cache else None)
+            return [case.error or self._conclude(case) for case in cases]
+
+    def run(
+        self, cases: Sequence[Case], cache: FeatureCache | None = None, also: Collection[str] = ()
+    ) -> None:
+        """Take `cases` through the steps. `also` names further outputs to get."""
+        wanted = {*also, *(name for step in self.steps for name in step.needs)}
+        with downloads.offline(self.options.local_files_only):
+            run_steps(self.steps, cases, replace(self._kit, cache=cache, wanted=wanted))
+        for case in cases:
+            if self.manifest.threshold is not None:
+                case.threshold = self.manifest.threshold
+            if self.manifest.config:
+                ignored = filter(case.sample.has, self._ignored)
+                case.warnings[:0] = [
+                    f"this detector cannot use {n}; it was ignored" for n in ignored
+                ]
+
+    def _conclude(self, case: Case) -> Judged:
+        log_odds = float(case.outputs[SARCASM][0, 0])
+        if not math.isfinite(log_odds):
+            return InputError("the model gave no number for this input; check its media")
+        if self._base_rate is not None:
+            log_odds += logit(self._base_rate) - logit(case.base_rate)
+        probability = chance(log_odds)
+        heads = {name: case.outputs[name][0].tolist() for name in HEADS if name in case.outputs}
+        return Prediction(
+            probability >= (case.threshold if self._threshold is None else self._threshold),
+            probability,
+            tuple(name for name in MODALITIES if name in case.used),
+            warnings=tuple(case.warnings),
+            log_odds=log_odds,
+            **case.found,
+            **fields_of_heads(heads),
+        )
+
+    def cases(
+        self, samples: Iterable[Sample], cache: bool = False, also: Collection[str] = ()
+    ) -> Iterable[Case]:
+        """Each sample as the last step leaves it, for those who work on the outputs themselves."""
+        for chunk in chunked(samples):
+            with shared_clips(chunk) as opened:
+                cases = list(map(Case.of, opened))
+                self.run(cases, self._cache if cache else None, also)
+            yield from cases
+
+    def pick(self, sample: Sample) -> Detector:
+        """The detector that judges `sample`: itself, unless it is a router."""
+        if (chosen := self.steps[-1].pick(sample)) is None:
+            return self
+        if (key := (chosen, self._threshold, self._base_rate)) not in self._picked:
+            member = copy.copy(self.members[chosen])
+            _, member._threshold, member._base_rate = key
+            self._picked[key] = member
+        return self._picked[key].pick(sample)
+
+    def explain(self, sample: Sample | str) -> Explanation:
+        """Find what drove the verdict on a Sample or a text.
+
+        Returns:
+            The verdict, with a weight for each word, tag, region, span of sound and earlier turn.
+
+        Raises:
+            InputError: As `predict` does.
+        """
+        from deadpan.explain import explain
+
+        return explain(self, as_sample(sample))
+
+    @cached_property
+    def _cache(self) -> FeatureCache:
+        return FeatureCache()
+
+    @property
+    def backend(self) -> Backend:
+        """What runs its networks."""
+        with downloads.offline(self.options.local_files_only):
+            return self._backend()
+
+    @cached_property
+    def seen(self) -> Seen:
+        """Hashes of the rows that it learned from. Empty where none were kept."""
+        return read_seen(self.folder)
+
+    @property
+    def _main(self) -> Detector:
+        """Itself if it has a network, and else the member that has the last word on a text."""
+        return self if self.manifest.config else self.members[self.steps[-1].members[-1]]._main
+
+    @property
+    def config(self) -> Config:
+        """The settings that it was trained with; for a composition, its last member's."""
+        config = self._main.manifest.config
+        assert config is not None
+        return config
+
+    @property
+    def modalities(self) -> tuple[str, ...]:
+        """The inputs that it can use."""
+        return self._modalities
+
+    @property
+    def heads(self) -> set[str]:
+        """The outputs beside sarcasm that it gives, for some samples at least."""
+        own = {*(self.manifest.config.heads if self.manifest.config else ())}
+        own |= {step["output"] for step in self.manifest.steps if step.get("output") in HEADS}
+        return own.union(*(member.heads for member in self.members.values()))
+
+    @property
+    def threshold(self) -> float:
+        """The probability from which a verdict is sarcastic. It may be set."""
+        given = (self._threshold, self.manifest.threshold, self._main.manifest.threshold, 0.5)
+        return next(value for value in given if value is not None)
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        self._threshold = check_threshold(value)
+
+    @property
+    def base_rate(self) -> float:
+        """The share of sarcasm that its probabilities assume."""
+        return self._base_rate or self.manifest.base_rate or self._main.manifest.base_rate or 0.5
+
+    @property
+    def name(self) -> str:
+        """Its bundled name, hub id or folder's name; until it is saved, its architecture."""
+        given = self.options.name
+        return given.name if isinstance(given, Path) else given or self.config.architecture
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal only for detectors that give the same verdicts."""
+        return digest([self._identity, self.threshold, self.base_rate, self.options.ocr])
+
+    @property
+    def _identity(self) -> str:
+        """Of all that is stored and decides a verdict."""
+        deciding = self.manifest.model_dump(include={"config", "steps", "state", "threshold"})
+        weights = self.manifest.config and self._backend.fingerprint(self.folder)
+        return digest([deciding, weights, [member._identity for member in self.members.values()]])
+
+    def changed(self, **fields: Any) -> Detector:
+        """An unsaved detector on the same networks, with other `fields` in its manifest."""
+        manifest = self.manifest.model_copy(update=fields)
+        backend, unnamed = self.backend if manifest.config else None, self.options.unnamed()
+        other = Detector(manifest, backend, self.members, options=unnamed, folder=self.folder)
+        other.card, other.log, other.seen = self.card, self.log, self.seen
+        return other
+
+    def in_torch(self) -> Detector:
+        """Itself; or for an export that holds its torch original, that one."""
+        if self.folder is None or (original := stored.original_of(self.folder)) == self.folder:
+            return self
+        manifest = stored.read_manifest(original)
+        if self.manifest.adaptation:  # which changed the export alone
+            changed = ("steps", "threshold", "adaptation")
+            manifest = manifest.model_copy(update={n: getattr(self.manifest, n) for n in changed})
+        found = Detector(
+            manifest, None, self.members, options=self.options.unnamed(), folder=original
+        )
+        found._open_networks()
+        return found
+
+    def save(self, folder: PathLike) -> Path:
+        """Write the detector as it was trained: `threshold` and `base_rate` are not stored.
+
+        Args:
+            folder: New, empty, or an earlier detector's, which is replaced.
+
+        Returns:
+            The folder.
+
+        Raises:
+            InputError: The folder holds other files.
+        """
+        with stored.replacing_detector(folder) as draft:
+            self.write(draft)
+        if self.options.name is None:
+            self.options = replace(self.options, name=Path(folder).resolve())
+        return Path(folder)
+
+    def write(self, folder: Path, members: bool = True) -> None:
+        """The files of `save`, straight into a folder that holds none of them."""
+        folder.mkdir(exist_ok=True)
+        if self.manifest.config:
+            self._backend.save(self.folder, folder)
+        for name, member in self.members.items() if members else ():
+            member.write(folder / name)
+        if self.folder and (original := stored.original_of(self.folder)) != self.folder:
+            shutil.copytree(original, folder / stored.ORIGINAL, copy_function=shutil.copyfile)
+        write_seen(folder, self.seen)
+        stored.write_documents(folder, self.manifest, self.card, self.log)
+
+    def push_to_hub(self, repository: str, *, private: bool = True) -> str:
+        """Upload the detector with its card.
+
+        Args:
+            repository: OWNER/NAME.
+            private: Whether a new repository is private.
+
+        Returns:
+            Its address.
+
+        Raises:
+            InputError: `repository` is no hub id.
+            DeadpanError: The hub refused, or could not be reached.
+        """
+        from deadpan.store.hub import push
+
+        with TemporaryDirectory() as scratch:
+            self.write(Path(scratch))
+            return push(Path(scratch), repository, private)
+
+    def __copy__(self) -> Detector:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Detector:
+        """The weights never change, so they are shared."""
+        twin = copy.copy(self)
+        twin.manifest, twin.log = copy.deepcopy((self.manifest, self.log), memo)
+        return twin
+
+    def __reduce__(self) -> tuple[Callable[..., Detector], tuple[Any, ...], dict[str, Any]]:
+        """One that has no files yet gets some in the cache."""
+        options, name, identity = self.options, self.options.name, self._identity
+        if name is None or (isinstance(name, Path) and not name.exists()):
+            options = replace(options, name=cache_folder().resolve() / "detectors" / identity)
+            if not Path(str(options.name)).exists():
+                copy.copy(self).save(str(options.name))
+        asked = {"_threshold": self._threshold, "_base_rate": self._base_rate}
+        return _unpickle, (options, identity), asked
+
+    def __repr__(self) -> str:
+        kind = self.config.architecture if self.manifest.config else self.steps[-1].step
+        return f"<Detector {kind} on {', '.join(self.modalities)}>"
+
+
+def _unpickle(options: LoadOptions, identity: str) -> Detector:
+    return copy.copy(_shared(options, identity))
+
+
+@lru_cache(maxsize=2)
+def _shared(options: LoadOptions, identity: str) -> Detector:
+    """Spark and joblib unpickle for every task, and a worker should load only once."""
+    detector = Detector._open(options)
+    detector._open_networks()
+    if detector._identity != identity:
+        raise DeadpanError(f"{options.name} is not the detector that was pickled; load it anew")
+    return detector

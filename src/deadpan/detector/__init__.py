@@ -1,1 +1,0 @@
-"""Encoders, a model and its calibration, loaded, run and saved together."""

@@ -1,1 +1,0 @@
-"""Enrichers fill one part of a Sample from another."""

@@ -1,0 +1,1 @@
+"""Files in, files out: tables, conversations and media."""

@@ -1,0 +1,1 @@
+"""The two papers' experiments. Only the command imports them."""

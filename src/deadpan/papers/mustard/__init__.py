@@ -1,0 +1,1 @@
+"""MUStARD's tables (Castro et al. 2019)."""

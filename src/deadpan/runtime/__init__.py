@@ -1,1 +1,0 @@
-"""Where networks are put on a device and run: torch or ONNX."""

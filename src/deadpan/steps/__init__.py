@@ -1,0 +1,1 @@
+"""All that a detector does to a sample, one step to a file."""

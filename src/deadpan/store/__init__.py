@@ -1,0 +1,1 @@
+"""What is kept on disk: detectors, caches, journals and runs."""

@@ -1,5 +1,0 @@
-"""The labelling site."""
-
-from deadpan.web.annotation.app import create_app
-
-__all__ = ["create_app"]

@@ -1,0 +1,119 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
+from deadpan.io.media.audio import load_audio
+from deadpan.io.media.clip_info import media_info
+from deadpan.io.media.video import iter_frames
+from tests.support.episodes import LAUGHS
+from tests.support.labelling import corpus_command
+from tests.support.media import tone, write_sound, write_subtitles, write_video
+
+RATE = 16000
+CUES = [(1, 2, "ANN: One."), (3, 4, "BOB: Two."), (14, 15, "ANN: Three.")]
+PITCHES = {1: 300, 3: 500, 14: 700}
+# Each second has its own shade of grey, and each line its own pitch.
+SOUND = np.concatenate([tone(1, hertz=PITCHES.get(second, 2000)) for second in range(16)])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    corpus_command("init", tmp_path / "corpus")
+    return tmp_path / "corpus"
+
+
+def episode(path, times=None, **options):
+    times = np.arange(160) / 10 if times is None else times
+    frames = [np.full((48, 64, 3), 15 * int(time), np.uint8) for time in times]
+    write_subtitles(path.with_suffix(".srt"), CUES)
+    return write_video(path, frames=frames, times=times, **{"sound": SOUND} | options)
+
+
+def seconds_shown(clip):
+    return [round(np.mean(frame) / 15) for frame in iter_frames(clip, None)]
+
+
+def pitch(sound):
+    return np.argmax(np.abs(np.fft.rfft(sound, RATE)))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+def test_each_clip_holds_its_own_pictures_and_sound(folder, tmp_path, suffix):
+    corpus_command("add", folder, episode(tmp_path / f"ep{suffix}"), "--every-line")
+    items = corpus_command("items", folder, "--json")
+    for item, second in zip(items, PITCHES, strict=True):
+        assert seconds_shown(item["video"]) == [second] * 10
+        sound = load_audio(item["video"], RATE)
+        assert len(sound) / RATE == pytest.approx(1, abs=0.03)
+        assert [pitch(sound[:800]), pitch(sound[-800:])] == pytest.approx(
+            [PITCHES[second]] * 2, abs=15
+        )
+        content = Path(item["video"]).read_bytes()
+        assert content.index(b"moov") < content.index(b"mdat")
+    assert [(item["speaker"], item["text"]) for item in items[:2]] == [
+        ("ANN", "One."),
+        ("BOB", "Two."),
+    ]
+    assert items[0]["context_clip"] is None
+    assert seconds_shown(items[2]["context_clip"]) == [1] * 10 + [2] * 10 + [3] * 10
+
+
+def test_a_silent_rotated_video_with_few_frames(folder, tmp_path):
+    path = episode(
+        tmp_path / "phone.mp4", [0, 2.5, 9, 15.6, 15.7, 15.8, 15.9], sound=None, rotation=90
+    )
+    assert "--every-line" in corpus_command("add", folder, path, status=2)
+    corpus_command("add", folder, path, "--every-line")
+    clips = [item["video"] for item in corpus_command("items", folder, "--json")]
+    assert [set(seconds_shown(clip)) for clip in clips] == [{0}, {2}, {9}]
+    assert (media_info(clips[0]).width, media_info(clips[0]).height) == (48, 64)
+
+
+def test_sound_alone_and_subtitles_past_the_end(folder, tmp_path):
+    path = write_sound(tmp_path / "radio.wav", SOUND[: int(3.5 * RATE)])
+    subtitles = write_subtitles(tmp_path / "words.vtt", CUES)
+    corpus_command("add", folder, path, "--subtitles", subtitles, "--every-line")
+    _, second = corpus_command("items", folder, "--json")
+    assert (second["video"], second["end"]) == (None, 3.5)
+    assert pitch(load_audio(second["audio"], RATE)) == pytest.approx(500, abs=2)
+
+
+def test_an_interrupted_add_resumes_and_nothing_is_added_twice(folder, tmp_path, monkeypatch):
+    path, write = episode(tmp_path / "ep.mp4"), ClipCutter.write
+
+    def disk_fills(cutter, span, target):
+        if span.start > 10:
+            raise OSError(28, "No space left on device")
+        write(cutter, span, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ClipCutter, "write", disk_fills)
+        assert "No space" in corpus_command("add", folder, path, "--every-line", status=1)
+    resumed = corpus_command("add", folder, path, "--every-line", "--json")
+    assert (resumed["added"], resumed["present"]) == (1, 2)
+    copy = path.rename(tmp_path / "copy.mp4")
+    shifted = write_subtitles(tmp_path / "late.srt", [(a + 0.1, b + 0.1, t) for a, b, t in CUES])
+    for subtitles in (tmp_path / "ep.srt", shifted):
+        again = corpus_command(
+            "add", folder, copy, "--every-line", "--subtitles", subtitles, "--json"
+        )
+        assert (again["added"], again["present"]) == (0, 3)
+
+
+def test_files_that_are_neither_tables_nor_recordings_are_refused(folder, tmp_path):
+    (tmp_path / "noise.mp4").write_bytes(b"nothing of the kind" * 50)
+    subtitles = write_subtitles(tmp_path / "alone.srt", CUES)
+    assert "not sound or video" in corpus_command("add", folder, tmp_path / "noise.mp4", status=2)
+    assert "no such file" in corpus_command("add", folder, tmp_path / "absent.mp4", status=2)
+    assert "--subtitles" in corpus_command("add", folder, subtitles, status=2)
+
+
+@pytest.mark.real
+def test_without_subtitles_whisper_gives_the_words_and_the_times(folder, shared_data):
+    corpus_command("add", folder, shared_data / "untrimmed/1_5964_u.mp3")
+    [item] = corpus_command("items", folder, "--json")
+    [(laugh_start, _)] = LAUGHS["1_5964_u.mp3"]
+    assert "hear you" in item["text"].lower()
+    assert item["end"] == pytest.approx(laugh_start, abs=0.3)

@@ -1,0 +1,133 @@
+import shutil
+
+import pytest
+
+from deadpan.apps.corpus.labelling.people import enrol
+from deadpan.apps.corpus.labelling.session import Answer, Session
+from deadpan.apps.corpus.store import Corpus
+from deadpan.data.dataset import load_dataset
+from deadpan.data.folds import make_folds
+from tests.support.labelling import (
+    corpus_command,
+    corpus_of_posts,
+    import_scripted,
+    read_csv,
+    states,
+    write_csv,
+)
+from tests.support.media import write_video
+
+LABELS = [int(n % 4 == 0) for n in range(60)]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = corpus_of_posts(tmp_path / "corpus", 60)
+    import_scripted(folder, a=LABELS, b=LABELS[:12])
+    return folder
+
+
+def exported(folder, *flags):
+    result = corpus_command("export", folder, "-o", folder.parent / "out", "--json", *flags)
+    return result, read_csv(folder.parent / "out/samples.csv")
+
+
+def test_flagged_unsettled_and_example_items_are_left_out_and_counted(folder):
+    import_scripted(folder, b=[0])
+    corpus_command("example", folder, "p1", "--label", "no")
+    with Corpus(folder) as corpus:
+        Session(corpus, enrol(corpus, "c")).answer(3, Answer.FLAGGED)
+    result, rows = exported(folder)
+    assert {row["id"]: int(row["label"]) for row in rows} == {
+        f"p{n}": LABELS[n] for n in range(3, 60)
+    }
+    assert [result["left_out"][reason] for reason in ("unsettled", "example", "flagged")] == [
+        1,
+        1,
+        1,
+    ]
+    assert "1 unsettled, 1 flagged" in (folder.parent / "out/data_card.md").read_text()
+    corpus_command("unflag", folder, "p2")
+    assert states(folder)["p2"] == ("settled", 0)
+    assert exported(folder, "--min-labels", 2)[0]["exported"] == 10
+
+
+def test_balancing_keeps_all_sarcasm_prefers_more_labels_and_is_seeded(folder):
+    _, rows = exported(folder, "--balanced")
+    ids = {row["id"] for row in rows}
+    assert sorted(row["label"] for row in rows) == ["0"] * 15 + ["1"] * 15
+    assert ids >= {f"p{n}" for n in range(60) if LABELS[n] or n < 12}
+    assert exported(folder, "--balanced")[1] == rows
+    assert {row["id"] for row in exported(folder, "--balanced", "--seed", 1)[1]} != ids
+
+
+def test_splits_are_readable_and_no_speaker_is_in_two_independent_parts(folder):
+    _, rows = exported(folder)
+    table = folder.parent / "out/samples.csv"
+    assert [len(part) for part in load_dataset(table).splits.values()] == pytest.approx(
+        [48, 6, 6], abs=1
+    )
+    assert {row["speaker_dependent_fold"] for row in rows} == set("12345")
+    unseen = load_dataset(table, {"split": "speaker_independent_split"}).splits
+    speakers = [name for part in unseen.values() for name in {sample.speaker for sample in part}]
+    assert list(unseen) == ["train", "valid", "test"]
+    assert sorted(speakers) == [f"S{n}x" for n in range(5)]
+
+
+def test_the_card_gives_agreement_and_a_planted_shortcut(tmp_path):
+    rows = [(f"p{n}", f"post {n}", "app|<b>" if n % 3 else "web", "x") for n in range(90)]
+    table = write_csv(tmp_path / "t.csv", ["id", "text", "client", "split"], rows)
+    folder, labels = tmp_path / "corpus", [int(n % 3 == 0) for n in range(90)]
+    corpus_command("init", folder)
+    corpus_command("add", folder, table)
+    import_scripted(folder, a=labels, b=labels)
+    assert exported(folder)[1][0]["original_split"] == "x"
+    card = (tmp_path / "out/data_card.md").read_text()
+    assert "| column.client | yes | 100.0% |" in card
+    assert "| 90 | 1.000 | 1.000 |" in card and "<b>" not in card
+    assert "two named speakers" in card
+
+
+def test_mustards_layout_reads_back_without_the_corpus(tmp_path):
+    write_video(tmp_path / "clip.mp4")
+    ids = ["../up", *(f"p{n}" for n in range(1, 12))]
+    rows = [
+        (name, "word " * (n + 1), "A", "earlier", "clip.mp4", "clip.mp4")
+        for n, name in enumerate(ids)
+    ]
+    header = ["id", "text", "speaker", "context", "video", "context_clip"]
+    folder, out = tmp_path / "corpus", tmp_path / "out"
+    corpus_command("init", folder)
+    corpus_command("add", folder, write_csv(tmp_path / "clips.csv", header, rows))
+    labels = [(name, "a", n % 2) for n, name in enumerate(ids)]
+    table = write_csv(tmp_path / "labels.csv", ["id", "annotator", "label"], labels)
+    corpus_command("import-labels", folder, table)
+    exported(folder)
+    exported(folder, "--layout", "mustard")
+    shutil.rmtree(folder)
+    assert not (out / "media").exists()
+    assert len(list((out / "utterances_final").iterdir())) == 12
+    assert (out / "context_final/p1_c.mp4").is_file()
+    for data in (f"mustard:{out}", out / "samples.csv"):
+        samples = load_dataset(data).samples
+        assert [sample.label for sample in samples] == [0, 1] * 6
+        assert all(s.video.is_file() and s.context[0].text == "earlier" for s in samples)
+    assert (
+        sum(len(fold.test) for fold in make_folds(load_dataset(f"mustard:{out}"), "dependent"))
+        == 12
+    )
+
+
+def test_tiny_and_impossible_exports(tmp_path):
+    folder = corpus_of_posts(tmp_path / "corpus", 3)
+    out = tmp_path / "out"
+    assert "3 unlabelled" in corpus_command("export", folder, "-o", out, status=2)
+    import_scripted(folder, a=[1])
+    assert "nothing to balance" in corpus_command(
+        "export", folder, "-o", out, "--balanced", status=2
+    )
+    assert "corpus itself" in corpus_command("export", folder, "-o", folder, status=2)
+    assert not out.exists()
+    assert exported(folder)[1] == [
+        {"id": "p0", "text": "post a", "label": "1", "speaker": "S0x", "group": "even"}
+    ]

@@ -1,0 +1,217 @@
+import csv
+import threading
+from pathlib import Path
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from deadpan.apps.score.shards import outcomes_of
+from deadpan.apps.web.prediction import create_app
+from tests.support.media import cut_off, tone, write_sound
+from tests.support.proxy import PREFIX, behind_a_proxy
+from tests.support.screens import check_screen
+from tests.support.scripted_detector import red_corner, scripted_detector, sigmoid
+from tests.support.server import serving
+
+SCRIPT = "<script>alert(1)</script>"
+IMAGE = "<img src=x onerror=alert(1)>"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with serving(create_app(scripted_detector())) as address:
+        yield address
+
+
+@pytest.fixture
+def page(browser, address):
+    """Fails a test in which the page throws, opens a dialog, breaks its policy or leaves home."""
+    faults = []
+    with browser.new_context(permissions=["microphone"]) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
+        local = ("http://127.0.0.1:", "blob:", "data:")
+        page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+        page.goto(address)
+        yield page
+    assert not faults
+
+
+def test_a_dialogue_by_keyboard_alone(page):
+    keys = page.keyboard
+    expect(page.locator("#text")).to_be_focused()
+    keys.press("Control+Enter")
+    expect(page.locator("#judge-error")).to_contain_text("Type something")
+    keys.insert_text("I LOVE this")
+    keys.press("Tab")
+    keys.press("Enter")
+    keys.press("Tab")
+    keys.insert_text("Ana: the report\nso: what")
+    for _ in range(4):
+        keys.press("Tab")
+    keys.press("Enter")
+    expect(page.locator(".verdict")).to_contain_text(f"Sarcastic {sigmoid(1):.0%}")
+    expect(page.locator(".words .towards.level-5")).to_have_text("LOVE")
+    expect(page.locator(".turns li").first).to_have_text("Ana: the report −2.00")
+    expect(page.locator("#announcement")).to_contain_text("Sarcastic")
+
+
+def test_a_dropped_picture_on_a_phone_with_markup_everywhere(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.fill("#text", f"love {SCRIPT} {IMAGE} {'long' * 40}")
+    transfer = page.evaluate_handle(
+        """([bytes, name]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], name, { type: "image/png" }));
+            return transfer;
+        }""",
+        [list(red_corner()), f"{IMAGE}{SCRIPT}.png"],
+    )
+    page.dispatch_event(".drop", "drop", {"dataTransfer": transfer})
+    expect(page.locator("#attachments span")).to_have_text(f"{IMAGE}{SCRIPT}.png")
+    page.get_by_role("button", name="Judge").click()
+    expect(page.locator(".words")).to_contain_text(f"{SCRIPT} {IMAGE}")
+    expect(page.locator(".picture rect")).to_have_count(16)
+    expect(page.locator(".verdict")).to_be_in_viewport()
+    overflowing = """[document.documentElement, ...document.querySelectorAll(".card")]
+        .filter((element) => element.scrollWidth > element.clientWidth).length"""
+    assert page.evaluate(overflowing) == 0
+
+    page.set_input_files("#media", {"name": "a.png", "mimeType": "image/png", "buffer": b"junk"})
+    page.get_by_role("button", name="Judge").click()
+    expect(page.locator("#judge-error")).to_contain_text("not a picture")
+    expect(page.locator(".verdict")).to_have_count(0)
+
+
+def test_the_microphone(page):
+    page.get_by_role("button", name="Record").click()
+    expect(page.locator("#record")).to_have_text("Stop")
+    page.wait_for_timeout(1500)
+    page.get_by_role("button", name="Judge").click()
+    expect(page.locator("#result td").first).to_have_text("audio")
+    expect(page.locator(".sound li").first).to_contain_text("0.0–")
+    page.get_by_role("button", name="Remove").click()
+    expect(page.locator("#attachments li")).to_have_count(0)
+
+
+def upload(page, name, content):
+    page.set_input_files("#table", {"name": name, "mimeType": "text/csv", "buffer": content})
+
+
+def scored_rows(page, **dialect):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Score and download").click()
+    return list(csv.DictReader(Path(download.value.path()).read_text().splitlines(), **dialect))
+
+
+def test_a_table_is_downloaded_scored_also_behind_a_proxy(page, address):
+    with behind_a_proxy(address) as proxy:
+        page.goto(f"{proxy}{PREFIX}/")
+        upload(page, f"{IMAGE}é.csv", f"{SCRIPT},b\n1,2\n".encode())
+        expect(page.locator("#score-error")).to_contain_text(f"{IMAGE}é.csv: no text column")
+        expect(page.locator("#start")).to_be_disabled()
+        upload(page, f"{IMAGE}é.csv", b"id;Tweet\n007;love\n8;[deleted] \n9;report\n")
+        rows = scored_rows(page, delimiter=";")
+    assert [(row["id"], row["sarcasm_predicted"]) for row in rows[::2]] == [
+        ("007", "1"),
+        ("9", "0"),
+    ]
+    expect(page.locator("#score-status")).to_contain_text(f"of those scored). {IMAGE}é-scored.csv")
+    expect(page.locator("#score-status .warning")).to_contain_text(
+        "in 1 of 3 rows, the text is only"
+    )
+
+
+def test_the_user_overrules_the_header_and_the_columns(page):
+    upload(page, "posts.csv", b"text,Tags\nlove,report\n")
+    expect(page.locator("#rows th")).to_have_text(["textread as text", "Tagsread as tags"])
+    page.select_option("#tags_column", "")
+    expect(page.locator("#rows th").last).to_have_text("Tags")
+    assert float(scored_rows(page)[0]["sarcasm_probability"]) == pytest.approx(sigmoid(3), abs=1e-3)
+    upload(page, "posts.csv", b"love it,ann\nthe report is late again,bob\n")
+    expect(page.locator("#rows th").first).to_contain_text("love it")
+    page.select_option("#header", "0")
+    expect(page.locator("#rows tr")).to_have_count(3)
+    page.select_option("#text_column", "column 1")
+    assert [row["sarcasm_predicted"] for row in scored_rows(page)] == ["1", "0"]
+
+
+def test_a_workbooks_sheet_is_chosen_and_the_progress_shown(page, tmp_path, monkeypatch):
+    book, release = openpyxl.Workbook(), threading.Event()
+    for title, text, rows in (("Old", "the report is late again", 2), ("New", "love", 600)):
+        sheet = book.create_sheet(title)
+        for row in [("text", "product"), *((f"{text} {n}", "kettle") for n in range(rows))]:
+            sheet.append(row)
+    book.save(tmp_path / "posts.xlsx")
+
+    def stalling(detectors, samples):
+        assert len(samples) > 100 or release.wait(60)
+        return outcomes_of(detectors, samples)
+
+    monkeypatch.setattr("deadpan.apps.web.prediction.tables.outcomes_of", stalling)
+    page.set_input_files("#table", tmp_path / "posts.xlsx")
+    expect(page.locator("#table-notes .warning")).to_contain_text("'New' is read, not 'Old'")
+    page.click("#start")
+    expect(page.locator("progress")).to_have_js_property("value", 512)
+    release.set()
+    expect(page.locator("#score-status")).to_contain_text("600 rows, 600 sarcastic (100%")
+    check_screen(page, "table")
+    page.select_option("#sheet", "Old")
+    page.click("#start")
+    expect(page.locator("#score-status")).to_contain_text("2 rows, 0 sarcastic")
+
+
+def test_a_verdict_is_marked_once_its_input_has_changed(page):
+    def judge():
+        page.get_by_role("button", name="Judge").click()
+        expect(page.locator("#verdict")).to_have_attribute("aria-busy", "false")
+
+    page.set_viewport_size({"width": 390, "height": 500})
+    page.fill("#text", "I love a great long report on a Friday")
+    page.click("#dialogue summary")
+    page.fill("#context", "Ana: great")
+    page.click("#dialogue summary")
+    page.set_input_files(
+        "#media", {"name": "a.png", "mimeType": "image/png", "buffer": red_corner()}
+    )
+    judge()
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".turns")).to_contain_text("Ana: great")
+    expect(page.locator("#stale")).to_be_hidden()
+    page.focus(".words span")
+    page.keyboard.press("Tab")
+    assert page.evaluate("getComputedStyle(document.activeElement, '::after').content") == '"+3.00"'
+    check_screen(page, "verdict")
+    page.get_by_role("button", name="Remove").click()
+    expect(page.locator("#stale")).to_be_visible()
+
+    held = []
+    page.route("**/explanation", lambda route: held.append(route))
+    page.get_by_role("button", name="Judge").click()
+    page.fill("#text", "edited while it was judged")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.locator(".picture")).to_have_count(0)
+    expect(page.locator("#stale")).to_be_visible()
+
+
+def test_a_clip_that_is_cut_off_is_said_to_be(page, tmp_path):
+    page.set_input_files("#media", cut_off(write_sound(tmp_path / "a.flac", tone(3))))
+    page.get_by_role("button", name="Judge").click()
+    expect(page.locator("#verdict .warning").first).to_contain_text("cut off")
+
+
+def test_it_asks_for_the_api_key(page):
+    with serving(create_app(scripted_detector(), api_key="scripted-kéy")) as address:
+        page.goto(address)
+        page.fill("#text", "report")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#key")).to_be_focused()
+        page.keyboard.insert_text("scripted-kéy")
+        page.keyboard.press("Enter")
+        expect(page.locator(".verdict h2")).to_have_text("Not sarcastic")

@@ -1,0 +1,76 @@
+"""Routers and cascades judge as their members do, and are stored like any detector."""
+
+import pickle
+
+import pytest
+
+from deadpan import Detector, InputError, Sample, adapt, train
+from deadpan.compose import cascade, router
+from deadpan.export import export
+from tests.support import tiny
+from tests.support.scripted_detector import scripted_detector, sigmoid
+
+POSTS = [*tiny.posts(12, 4), *(post.replace(tags=()) for post in tiny.posts(12, 5))]
+
+
+def odds(detector, samples=POSTS):
+    return [verdict.log_odds for verdict in detector.predict_many(samples)]
+
+
+def test_a_router_gives_each_sample_to_its_member_in_order():
+    seeing, reading = scripted_detector(0.9), scripted_detector(base_rate=0.2, streams=["text"])
+    routed = router({"seeing": seeing, "reading": reading}, {"seeing": ["tags"]})
+    samples = [Sample("great"), Sample("report", tags="storm"), Sample(), Sample("great", tags="a")]
+    plain, tagged, empty, below = routed.try_many(samples)
+    assert plain.probability == pytest.approx(sigmoid(1) / (4 - 3 * sigmoid(1)))
+    assert tagged.log_odds == pytest.approx(-2 + 1.5 + 1) and isinstance(empty, InputError)
+    assert below.probability > 0.8 and not below.sarcastic  # each keeps its own threshold
+    assert routed.pick(samples[1]).threshold == 0.9 and routed.base_rate == 0.2
+    routed.threshold = 0.3
+    assert routed.predict(samples[3]).sarcastic and routed.pick(samples[1]).threshold == 0.3
+
+
+def test_a_cascade_sends_on_only_what_is_doubtful_or_beyond_the_quick_one():
+    quick, careful = scripted_detector(streams=["text"]), scripted_detector(base_rate=0.25)
+    samples = ["love", "great", "report", Sample("love", tags="beach"), Sample(tags="storm")]
+    less = odds(careful, ["plain"])[0]
+    expected = [3, 1 + less, -2, 3.5 + less, 1.5 + less]
+    careful.backend.calls.clear()
+    assert odds(cascade(quick, careful, 0.2, 0.8), samples) == pytest.approx(expected)
+    assert [len(items) for items in careful.backend.calls] == [3]
+    with pytest.raises(InputError, match="low comes first"):
+        cascade(quick, careful, 0.8, 0.2)
+
+
+@pytest.fixture(scope="module", params=["router", "cascade", "stack"])
+def composed(request, tiny_detector, tiny_detector_folder, tiny_settings):
+    if request.param == "stack":
+        settings = {"encoders.verdict.name": str(tiny_detector_folder)}
+        return train(
+            tiny.posts(60), architecture="additive", modalities="verdict", settings=settings
+        )
+    words = train(
+        tiny.posts(60), architecture="anchored", modalities="text", settings=tiny_settings
+    )
+    if request.param == "router":
+        return router({"tagged": tiny_detector, "words": words}, {"tagged": ["tags"]})
+    return cascade(words, tiny_detector, 0.45, 0.55)
+
+
+def test_it_is_saved_pickled_and_exported(composed, tmp_path):
+    expected = odds(composed)
+    assert odds(pickle.loads(pickle.dumps(composed))) == pytest.approx(expected, abs=1e-5)
+    loaded = Detector.load(composed.save(tmp_path / "saved"), fingerprint=composed.fingerprint)
+    assert odds(loaded) == pytest.approx(expected, abs=1e-5)
+    export(loaded, tmp_path / "export", "fp32", POSTS)
+    assert not list((tmp_path / "export").rglob("model.safetensors"))
+    assert odds(Detector.load(tmp_path / "export")) == pytest.approx(expected, abs=1e-3)
+
+
+def test_it_can_be_adapted(composed):
+    assert adapt(tiny.posts(40, 7), model=composed).manifest.adaptation.rows == 40
+
+
+def test_a_members_name_cannot_lead_out_of_the_folder(tiny_detector):
+    with pytest.raises(InputError, match="route"):
+        router({"../other": tiny_detector}, {})
