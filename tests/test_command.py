@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 
 def test_a_pipe_gets_utf8_whatever_the_locale(tmp_path):
     table = tmp_path / "lines.csv"
@@ -22,3 +24,11 @@ def test_a_reader_that_leaves_early_is_no_error(tmp_path):
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
     assert process.returncode == 0
+
+
+@pytest.mark.real
+def test_no_library_leaves_a_record_of_its_use(tmp_path):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    code = "import deadpan; deadpan.Detector.load('post').predict('Oh good')"
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert list(tmp_path.rglob("*")) == []

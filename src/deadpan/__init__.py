@@ -1,5 +1,6 @@
 """Sarcasm detection for posts and dialogue."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from deadpan.language_model import LanguageModel
     from deadpan.training.adapt import adapt
     from deadpan.training.train import train
+
+# Libraries read these once, as they start. Every worker imports this package before it runs them.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.2.0"
 __all__ = [

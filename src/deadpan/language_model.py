@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from deadpan.backends.chat import Chat, Message, Reply
+from deadpan.backends.chat import ANSWER, Chat, Message, Reply
 from deadpan.errors import InputError, NothingToJudgeError, require
 from deadpan.hashing import digest
 from deadpan.io.own_words import with_own_words
@@ -32,7 +32,6 @@ EXAMPLES = "DEADPAN_LLM_EXAMPLES"
 
 _QUESTION = "Is the post sarcastic? Answer with one word, Yes or No."
 _AT_AN_ENDPOINT = re.compile(r"(.+?)@(https?://.+)")
-_FIRST_WORD = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
 _PICTURE_SIDE, _MOST_EXAMPLES = 512, 32
 _BARE_ANSWER = math.log(9)  # the log-odds of a word that comes with no probability
 
@@ -120,9 +119,7 @@ class LanguageModel(Predictor):
 
     def _try(self, sample: Sample) -> Prediction | InputError:
         try:
-            margin, warnings = margin_of(
-                self._ask([*self._examples, self._question(with_own_words(sample))])
-            )
+            margin, warnings = self._ask([*self._examples, self._question(with_own_words(sample))])
         except InputError as error:
             return error
         log_odds = margin + self._calibration.offset
@@ -138,13 +135,14 @@ class LanguageModel(Predictor):
             log_odds=log_odds,
         )
 
-    def _ask(self, messages: list[Message]) -> Reply:
+    def _ask(self, messages: list[Message]) -> tuple[float, list[str]]:
+        """Only a reply that is an answer is kept, so a failed one is asked for again."""
         key = cache_key(f"chat {self._chat.identity}", json.dumps(messages))
         if kept := self._cache.get(key):
-            return Reply(*json.loads(kept["reply"].tobytes()))
-        reply = self._chat.ask(messages)
+            return margin_of(Reply(*json.loads(kept["reply"].tobytes())))
+        answer = margin_of(reply := self._chat.ask(messages))
         self._cache.put({key: {"reply": np.frombuffer(json.dumps(reply).encode(), np.uint8)}})
-        return reply
+        return answer
 
     def _question(self, sample: Sample) -> Message:
         check_text(sample)
@@ -190,9 +188,9 @@ def margin_of(reply: Reply) -> tuple[float, list[str]]:
             least = [min(offered.values())]
             margin = float(np.logaddexp.reduce(yes or least) - np.logaddexp.reduce(no or least))
             unsure = ["the language model began with another word than Yes or No"]
-            return margin, [] if _FIRST_WORD.match(reply.text) else unsure
+            return margin, [] if ANSWER.match(reply.text) else unsure
         break
-    if not (said := _FIRST_WORD.match(reply.text)):
+    if not (said := ANSWER.match(reply.text)):
         raise InputError(f"the language model's reply is no answer: {reply.text!r:.60}")
     sign = 1 if said[1].lower() == "yes" else -1
     return sign * _BARE_ANSWER, [

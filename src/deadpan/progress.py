@@ -13,6 +13,7 @@ T = TypeVar("T")
 Advance = Callable[[float], None]
 
 _SECONDS_BETWEEN_LINES = 30
+_STEPS_FOR_A_PACE = 8  # the first few are slowed by loading
 _bar_is_showing = False
 
 
@@ -70,32 +71,44 @@ def note(message: str) -> None:
 def _live_bar(description: str, total: float | None, done: float) -> Iterator[Advance]:
     from rich import progress as bars
     from rich.console import Console
+    from rich.text import Text
+
+    steps = 0
+
+    class TimeLeft(bars.TimeRemainingColumn):
+        def render(self, task: bars.Task) -> Text:
+            return super().render(task) if steps >= _STEPS_FOR_A_PACE else Text("")
+
+    def advance(amount: float) -> None:
+        nonlocal steps
+        steps += 1
+        bar.advance(task, amount)
 
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn() if total else bars.TimeElapsedColumn(),
+        TimeLeft() if total else bars.TimeElapsedColumn(),
     )
     console = Console(stderr=True)
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total, completed=int(done))
-        yield lambda amount: bar.advance(task, amount)
+        yield advance
 
 
 def _log_lines(description: str, total: float | None, done: float) -> Advance:
     last_line, count = time.monotonic(), done
-    # The pace counts from the first step, which comes after loading and after a whole batch.
+    # The pace counts from the first line, since what comes before it may be mostly loading.
     first_time, first_count = None, done
 
     def advance(amount: float) -> None:
         nonlocal count, last_line, first_time, first_count
         count += amount
         now = time.monotonic()
-        if first_time is None:
-            first_time, first_count = now, count
         if now - last_line < _SECONDS_BETWEEN_LINES or count <= done:
             return
+        if first_time is None:
+            first_time, first_count = now, count
         last_line = now
         line = f"{description}: {count:,.0f}" + (f" of {total:,.0f}" if total else "")
         if total and count > first_count:

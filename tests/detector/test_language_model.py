@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import pickle
+import re
 import socket
 import subprocess
 import sys
@@ -20,16 +22,16 @@ from tests.support.server import serving, wait_until
 KEY, SMOL = "scripted-secret-key", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def completion(text, *offered, **message):
+def completion(text, *offered, finish="stop", **message):
     tokens = [
         {
-            "token": "",
+            "token": next(iter(each)),
             "logprob": 0,
             "top_logprobs": [{"token": t, "logprob": math.log(p)} for t, p in each.items()],
         }
         for each in offered
     ]
-    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": "stop"}
+    choice = {"message": {"role": "assistant", "content": text, **message}, "finish_reason": finish}
     return JSONResponse(
         {"choices": [choice | {"logprobs": {"content": tokens} if tokens else None}]}
     )
@@ -48,7 +50,10 @@ def endpoint(tmp_path, monkeypatch):
 
     @app.post("/v1/chat/completions")
     async def answer(request: Request):
-        asked.append(await request.json() | {"key": request.headers["authorization"]})
+        asked.append(
+            await request.json()
+            | {"key": request.headers["authorization"], "headers": dict(request.headers)}
+        )
         return replies.pop(0)
 
     with serving(app) as address:
@@ -79,6 +84,8 @@ def test_the_probability_is_that_of_the_answers_tokens_and_is_cached(endpoint, t
     ("reply", "cause"),
     [
         (completion(None, refusal="I cannot help with that"), "refused to judge"),
+        (JSONResponse({"choices": [{"finish_reason": "stop"}]}), "no answer"),
+        (completion("<think>Well"), "still reasoning"),
         (completion("Nobody knows"), "no answer: 'Nobody knows'"),
         (failure(400, f"too long for {KEY}"), "too long for …"),
     ],
@@ -87,6 +94,60 @@ def test_a_refusal_or_no_answer_is_its_rows_error(endpoint, reply, cause):
     endpoint[1].append(reply)
     error = judge(endpoint[0], Sample("Oh good"))
     assert isinstance(error, InputError) and cause in str(error)
+    endpoint[1].append(completion("Yes"))
+    assert judge(endpoint[0], Sample("Oh good")).sarcastic  # the failure was not cached
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "changed"),
+    [
+        (403, "You are not allowed to request logprobs from this model", {"logprobs": None}),
+        (400, "Logprobs is not enabled for models/gemini-2.5-pro", {"top_logprobs": None}),
+        (400, "Invalid 'top_logprobs': must be less than or equal to 8", {"top_logprobs": 8}),
+        (400, "Requested sample logprobs of 20, greater than max allowed: 5", {"top_logprobs": 5}),
+        (422, "top_logprobs is out of range", {"top_logprobs": 5}),
+        (400, "'temperature' does not support 0 with this model", {"temperature": None}),
+        (
+            400,
+            "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+            {"max_tokens": None, "max_completion_tokens": 8},
+        ),
+    ],
+)
+def test_a_refused_parameter_is_changed_once_for_all_rows(endpoint, status, message, changed):
+    name, replies, asked = endpoint
+    replies += [failure(status, message), completion("Yes"), completion("No")]
+    model = LanguageModel(name)
+    assert [next(model.try_many([text])).sarcastic for text in "ab"] == [True, False]
+    assert [{key: request.get(key) for key in changed} for request in asked[1:]] == [changed] * 2
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_reasoning_model_is_read_after_its_thoughts(endpoint, apart):
+    name, replies, asked = endpoint
+    thoughts = [{"<think>": 0.9, "Yes": 0.09, "No": 0.01}, {"No": 0.9, "Yes": 0.1}, {"</think>": 1}]
+    answer = [{"\n\n": 1}, {"No": 0.6, "Yes": 0.2}]
+    if apart:
+        replies += [completion(None, *thoughts[:2], finish="length", reasoning_content="No")]
+        replies += [completion("No", *thoughts, *answer, reasoning_content="No")]
+    else:
+        replies += [completion("<think>No", *thoughts[:2], finish="length")]
+        replies += [completion("<think>No</think>\n\nNo", *thoughts, *answer)]
+    verdict = judge(name, Sample("Oh good"))
+    assert (verdict.probability, verdict.warnings) == (pytest.approx(0.25), ())
+    assert asked[1]["max_tokens"] > 1000
+
+
+def test_nothing_of_openais_variables_is_sent_or_pickled(endpoint, monkeypatch):
+    name, replies, asked = endpoint
+    for variable in ("ORG_ID", "PROJECT_ID", "API_KEY", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{variable}", "theirs")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer theirs\nX-Team: theirs")
+    replies.append(completion("Yes"))
+    stored = pickle.dumps(LanguageModel(name, threshold=0.95))
+    assert not next(pickle.loads(stored).try_many(["Oh good"])).sarcastic
+    assert KEY.encode() not in stored and asked[0]["key"] == f"Bearer {KEY}"
+    assert not re.search("theirs|stainless", json.dumps(asked[0]["headers"]))
 
 
 @pytest.mark.parametrize(("status", "tries"), [(401, 1), (429, 6), (500, 6)])

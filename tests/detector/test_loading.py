@@ -47,6 +47,22 @@ def test_a_download_without_its_tokenizer_is_completed_or_refused(released, monk
     assert Detector.load(folder).predict("love the rain").probability == expected
 
 
+def test_a_download_that_lacks_a_shard_is_completed(released, monkeypatch):
+    encoder, _ = released
+    (encoder / "model.safetensors").rename(encoder / "model-00001-of-00002.safetensors")
+    (encoder / "model.safetensors.index.json").write_text("{}")
+    second = encoder / "model-00002-of-00002.safetensors"
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: encoder / "config.json")
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda *_, **__: second.touch() or encoder
+    )
+    with downloads.offline(), pytest.raises(DeadpanError, match="not cached"):
+        downloads.fetch("tiny/text")
+    assert downloads.fetch("tiny/text") == encoder and second.exists()
+    with downloads.offline():
+        assert downloads.fetch("tiny/text") == encoder
+
+
 def test_a_download_takes_the_commit_of_its_config(released, monkeypatch):
     encoder, _ = released
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: encoder / "config.json")

@@ -195,3 +195,13 @@ def test_whisper_is_out_of_memory_when_the_first_line_comes(shared_data, monkeyp
         assert [model() for model in opened] == [None]
     finally:
         gc.enable()
+
+
+@pytest.mark.real
+def test_a_line_is_not_repeated_over_laughter_but_is_where_it_is_said_twice(shared_data, tmp_path):
+    clip = shared_data / "untrimmed" / "1_60_u.mp3"
+    (line,) = Transcriber().lines(clip)
+    assert line.text.count("privilege") == 1
+    twice = np.tile(load_audio(clip, RATE)[: 5 * RATE], 2)
+    lines = Transcriber().lines(write_sound(tmp_path / "twice.wav", twice, RATE))
+    assert " ".join(line.text for line in lines).count("privilege") == 2

@@ -45,6 +45,7 @@ def write_video(
     frames=None,
     times=None,
     rotation=0,
+    mirrored=False,
     subtitles=(),
     live=False,
 ):
@@ -66,8 +67,8 @@ def write_video(
         picture.height, picture.width = frames[0].shape[:2]
         picture.codec_context.time_base = _MILLISECOND
         picture.codec_context.thread_count = 1
-        if rotation:
-            picture.set_display_rotation(rotation)
+        if rotation or mirrored:
+            picture.set_display_rotation(rotation, hflip=mirrored)
         voice = None if sound is None else _add_sound(container, path, sound, rate)
         packets = _subtitle_packets(container, subtitles) if subtitles else []
         for pixels, time in zip(frames, times, strict=True):

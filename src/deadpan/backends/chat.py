@@ -1,9 +1,17 @@
 """What a language model is asked and what it answers, wherever it runs."""
 
+import re
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
+
+from deadpan.errors import InputError
 
 Message = dict[str, Any]  # as OpenAI's chat API has it; a picture is a `data:` address
 TOKENS_OFFERED = 20
+THINKING_TOKENS = 4096  # the room of a model that reasons before it answers
+ANSWER = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
+THINKING = re.compile(r"\s*(<(think|thinking|thought|reasoning)>|\[THINK\])")
+_THOUGHT = re.compile(r".*(</(think|thinking|thought|reasoning)>|\[/THINK\])", re.DOTALL)
 
 
 class Reply(NamedTuple):
@@ -11,6 +19,25 @@ class Reply(NamedTuple):
 
     text: str
     choices: list[dict[str, float]]
+
+
+def reply_of(
+    text: str, tokens: list[str], choices: list[dict[str, float]], thought_apart: bool = False
+) -> Reply:
+    """Without the model's reasoning, whose probabilities say nothing of the answer.
+
+    With `thought_apart`, the reasoning is not in `text`, though it may be among the `tokens`.
+    """
+    if not (thought := _THOUGHT.match(text)) and THINKING.match(text):
+        raise InputError("the language model was still reasoning when its room ran out")
+    if not thought and not thought_apart:
+        return Reply(text, choices)
+    answer = text[thought.end() if thought else 0 :].strip()
+    start = "".join(tokens).rfind(answer) if answer else -1
+    ends = accumulate(map(len, tokens))
+    return Reply(
+        answer, [each for each, end in zip(choices, ends, strict=True) if end > start >= 0]
+    )
 
 
 class Chat(Protocol):

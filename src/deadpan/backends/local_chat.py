@@ -6,7 +6,14 @@ from typing import Any
 
 import torch
 
-from deadpan.backends.chat import TOKENS_OFFERED, Message, Reply
+from deadpan.backends.chat import (
+    THINKING,
+    THINKING_TOKENS,
+    TOKENS_OFFERED,
+    Message,
+    Reply,
+    reply_of,
+)
 from deadpan.backends.devices import choose_device, one_at_a_time
 from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
@@ -40,36 +47,46 @@ class LocalChat:
         with one_at_a_time(self._device), self._asking:
             given = self._encoded(messages).to(self._device)
             length, settings = given["input_ids"].shape[1], self._model.config.get_text_config()
-            if length + _LONGEST_ANSWER > getattr(settings, "max_position_embeddings", length + 9):
+            window = getattr(settings, "max_position_embeddings", length + THINKING_TOKENS)
+            if length + _LONGEST_ANSWER > window:
                 raise InputError("it is too long for this language model; shorten it")
-            made = self._model.generate(
-                **given,
-                max_new_tokens=_LONGEST_ANSWER,
-                do_sample=False,
-                output_logits=True,
-                return_dict_in_generate=True,
-            )
-            likeliest = [
-                step[0].float().log_softmax(-1).topk(TOKENS_OFFERED) for step in made.logits
-            ]
-            choices = [
-                dict(
-                    zip(
-                        map(self._reader.decode, top.indices.tolist()),
-                        top.values.tolist(),
-                        strict=True,
-                    )
-                )
-                for top in likeliest
-            ]
-            return Reply(
-                self._reader.decode(made.sequences[0, length:], skip_special_tokens=True), choices
-            )
+            # Some templates open the reasoning themselves.
+            thinks = self._reader.decode(given["input_ids"][0, -4:]).rstrip().endswith("<think>")
+            if not thinks and not THINKING.match(
+                (answer := self._generate(given, _LONGEST_ANSWER))[0]
+            ):
+                return reply_of(*answer)
+            text, tokens, choices = self._generate(given, min(THINKING_TOKENS, window - length))
+            return reply_of("<think>" * thinks + text, tokens, choices)
+
+    def _generate(self, given: Any, most: int) -> tuple[str, list[str], list[dict[str, float]]]:
+        """The text, its tokens, and the likeliest choices for each."""
+        choices = []
+
+        def note_likeliest(_: Any, scores: Any) -> Any:
+            top = scores[0].float().log_softmax(-1).topk(TOKENS_OFFERED)
+            words = map(self._reader.decode, top.indices.tolist())
+            choices.append(dict(zip(words, top.values.tolist(), strict=True)))
+            return scores
+
+        plain = {
+            "do_sample": False,
+            "repetition_penalty": 1.0,
+            "logits_processor": [note_likeliest],
+        }
+        made = self._model.generate(**given, max_new_tokens=most, **plain)
+        new = made[0, given["input_ids"].shape[1] :].tolist()
+        tokens = list(map(self._reader.decode, new))
+        return self._reader.decode(new, skip_special_tokens=True), tokens, choices[: len(new)]
 
     def _encoded(self, messages: list[Message]) -> Any:
         if not self.sees_pictures:
             return self._reader.apply_chat_template(
-                messages, add_generation_prompt=True, return_tensors="pt", return_dict=True
+                messages,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                return_tensors="pt",
+                return_dict=True,
             )
         pictures, turns = [], []
         for message in messages:

@@ -100,11 +100,17 @@ class Whisper:
             condition_on_previous_text=False,  # or one window's loop runs on into the next
             without_timestamps=not timed,
         )
-        clock, last = SpeechTimestampsMap(spans, RATE), None
+        clock, last = SpeechTimestampsMap(spans, RATE), ""
         for start, end, segment in _past_loops(transcribe, speech):
             text = without_loops(segment.text.strip())
-            if any(map(str.isalnum, text)) and not (_loops(segment) and text == last):
-                yield Line(*_in_recording(clock, start, end), last := text)
+            repeats = _words(text) <= _words(last)
+            if not _words(text) or end <= start or (repeats and _loops(segment)):
+                continue
+            # Over laughter or noise Whisper says its last line again, or makes one up.
+            its_sound = speech[round(start * RATE) : round(end * RATE)]
+            if (repeats or _loops(segment)) and not _is_heard_alone(transcribe, its_sound, text):
+                continue
+            yield Line(*_in_recording(clock, start, end), last := text)
 
     def _language(self, speech: np.ndarray) -> str:
         if not self._model.model.is_multilingual:
@@ -139,6 +145,17 @@ def _past_loops(
             yield start, end, segment
         else:
             return
+
+
+def _is_heard_alone(
+    transcribe: Callable[[np.ndarray], tuple[Iterable[Any], Any]], sound: np.ndarray, text: str
+) -> bool:
+    heard = _words(" ".join(segment.text for segment in transcribe(sound)[0]))
+    return 2 * len(heard & _words(text)) >= len(_words(text))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def _loops(segment: Any) -> bool:

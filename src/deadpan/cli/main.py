@@ -126,7 +126,6 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 
 def run() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # On a CPU, torch keeps a kernel for each shape of input, so a long run would keep growing.
     for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(variable, "64")

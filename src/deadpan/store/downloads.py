@@ -1,5 +1,7 @@
 """Fetches pretrained models from the Hugging Face hub, once."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -39,7 +41,7 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
     except ValueError:
         raise InputError(f"{name} is neither a folder nor a hub id; check the name") from None
     cached = Path(config).parent if isinstance(config, str) else None
-    if cached and weight_files(cached) and (not needed or holds(cached, needed)):
+    if cached and _has_all_weights(cached) and (not needed or holds(cached, needed)):
         return cached
     if _OFFLINE.get():
         raise DeadpanError(f"the model {name} is not cached; load once without `local_files_only`")
@@ -50,7 +52,7 @@ def fetch(name: str, revision: str | None = None, needed: Collection[str] = ()) 
         for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
             patterns = {"allow_patterns": _SMALL_FILES + weights, "ignore_patterns": ["*/*"]}
             folder = Path(snapshot_download(name, revision=commit, **patterns))  # type: ignore[call-overload]
-            if weight_files(folder):
+            if _has_all_weights(folder):
                 return folder
     except Exception as error:
         raise DeadpanError(
@@ -71,6 +73,16 @@ def why_not(error: Exception) -> str:
     if isinstance(cause, HfHubHTTPError) and cause.response.status_code in (401, 403, 404):
         remedy = "check the name; if it is private or gated, get access and run `hf auth login`"
     return f"({type(cause or error).__name__}); {remedy}"
+
+
+def _has_all_weights(folder: Path) -> bool:
+    """A shard's name says how many there are, as in model-00001-of-00004.safetensors."""
+    files = weight_files(folder)
+    shards = Counter(
+        (f.suffix, int(n[1])) for f in files if (n := re.search(r"-of-(\d+)\.", f.name))
+    )
+    whole = any(count == promised for (_, promised), count in shards.items())
+    return whole and holds(folder, ["*.index.json"]) if shards else bool(files)
 
 
 def holds(folder: Path, patterns: Collection[str]) -> bool:

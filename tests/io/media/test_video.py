@@ -34,13 +34,18 @@ def test_a_very_short_clip_gives_its_first_frame(tmp_path):
     assert numbers(write_video(tmp_path / "a.mp4", 0.2), 1) == [0]
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_a_phone_s_rotation_is_applied(tmp_path, degrees):
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_a_phone_s_rotation_and_mirror_are_applied(tmp_path, degrees, mirrored):
     upright = np.zeros((64, 32, 3), np.uint8)
     upright[:32, :16] = 255
-    # FFmpeg's angle is the turn, anticlockwise, that a player must make.
-    stored = np.ascontiguousarray(np.rot90(upright, -degrees // 90))
-    path = write_video(tmp_path / "a.mp4", frames=[stored], rotation=degrees, sound=None)
+    # FFmpeg's angle is the turn, anticlockwise, that a player must make before it mirrors.
+    stored = np.ascontiguousarray(
+        np.rot90(upright[:, ::-1] if mirrored else upright, -degrees // 90)
+    )
+    path = write_video(
+        tmp_path / "a.mp4", frames=[stored], rotation=degrees, mirrored=mirrored, sound=None
+    )
     (frame,) = iter_frames(path, None)
     assert np.array_equal(np.asarray(frame) > 127, upright > 127)
 

@@ -37,6 +37,7 @@ def new_app(title: str, static: Path | None = None, **options: Any) -> FastAPI:
     """
     # FastAPI's own documentation pages load their scripts from a CDN.
     options = {"openapi_url": None, "docs_url": None, "redoc_url": None} | options
+    options["telemetry"] = dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False)
     app = FastAPI(
         title=title, version=__version__, default_response_class=AsciiJSONResponse, **options
     )

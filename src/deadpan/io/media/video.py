@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import av
+import numpy as np
 from PIL import Image
 
 from deadpan.errors import InputError
@@ -74,5 +76,28 @@ def _as_shown(frame: av.VideoFrame, pixel_shape: Fraction | None) -> Image.Image
     width = frame.width
     if pixel_shape and 1 / _WIDEST_PIXEL <= pixel_shape <= _WIDEST_PIXEL:
         width = max(1, round(width * pixel_shape))
-    image = Image.fromarray(frame.to_ndarray(width=width, height=frame.height, format="rgb24"))
-    return image.rotate(frame.rotation, expand=True) if frame.rotation else image
+    pixels = frame.to_ndarray(width=width, height=frame.height, format="rgb24")
+    return Image.fromarray(orientation_of(frame).applied_to(pixels))
+
+
+class Orientation(NamedTuple):
+    """What a player does to a stored frame: one of the eight turns and mirrorings."""
+
+    transposed: bool = False
+    across: int = 1  # -1 where left and right then change places
+    down: int = 1
+
+    def applied_to(self, pixels: np.ndarray) -> np.ndarray:
+        turned = pixels.swapaxes(0, 1) if self.transposed else pixels
+        return np.ascontiguousarray(turned[:: self.down, :: self.across])
+
+
+def orientation_of(frame: av.VideoFrame) -> Orientation:
+    """From the whole display matrix: its angle alone takes a mirror for half a turn."""
+    if (stored := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return Orientation()
+    # A stored point (x, y) is shown at (ax + cy, bx + dy).
+    a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5].tolist()
+    transposed = abs(b) > abs(a)
+    across, down = (c, b) if transposed else (a, d)
+    return Orientation(transposed, -1 if across < 0 else 1, -1 if down < 0 else 1)

@@ -35,6 +35,7 @@ from deadpan.io.media.container import (
 )
 from deadpan.io.media.image import check_pixels
 from deadpan.io.media.source import source_name
+from deadpan.io.media.video import Orientation, orientation_of
 from deadpan.sample import MediaFile
 
 _RATE = 44_100  # one rate for every clip, so that it cannot tell a model where a clip came from
@@ -171,7 +172,7 @@ class ClipCutter:
         while self._fps > _FASTEST_FPS:
             self._fps /= 2
         width, height = first.width * float(stream.sample_aspect_ratio or 1), float(first.height)
-        if first.rotation % 180:
+        if orientation_of(first).transposed:
             width, height = height, width
         scale = min(1, _SHORT_SIDE / min(width, height))
         encoder = self._mould.add_stream("libx264", self._fps, _X264)
@@ -222,7 +223,7 @@ def _timed_frames(
 
 
 def _upright(frame: av.VideoFrame) -> av.VideoFrame:
-    if not frame.rotation:
+    if (orientation := orientation_of(frame)) == Orientation():
         return frame
-    turned = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(turned, np.uint8), format="rgb24")
+    turned = orientation.applied_to(frame.to_ndarray(format="rgb24"))
+    return av.VideoFrame.from_ndarray(turned, format="rgb24")
