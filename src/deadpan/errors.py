@@ -16,7 +16,7 @@ _EXTRAS = {
     "pyarrow": "arrow",
     **dict.fromkeys(("PIL", "pillow_heif"), "pictures"),
     **dict.fromkeys(("rapidocr", "cv2"), "ocr"),
-    **dict.fromkeys(("av", "soxr", "pysubs2", "faster_whisper", "ctranslate2"), "media"),
+    **dict.fromkeys(("av", "soxr", "faster_whisper", "ctranslate2"), "media"),
     **dict.fromkeys(
         ("torch", "transformers", "accelerate", "sklearn", "scipy", "librosa"), "train"
     ),

@@ -77,6 +77,17 @@ def recover_folder(path: PathLike) -> None:
         _previous(target).rename(target)
 
 
+@contextmanager
+def naming_full_disk(place: PathLike) -> Iterator[None]:
+    """A write that finds no room does not say where; this says that it was in `place`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM and not error.filename:
+            raise OSError(error.errno, os.strerror(error.errno), os.fspath(place)) from None
+        raise
+
+
 def check_writable(path: PathLike) -> None:
     with _draft_of(Path(path).resolve(), is_folder=False):
         pass

@@ -119,7 +119,9 @@ class LanguageModel(Predictor):
 
     def _try(self, sample: Sample) -> Prediction | InputError:
         try:
-            margin, warnings = self._ask([*self._examples, self._question(with_own_words(sample))])
+            check_text(sample)
+            own = with_own_words(sample)
+            margin, warnings = self._ask([*self._examples, self._question(own)])
         except InputError as error:
             return error
         log_odds = margin + self._calibration.offset
@@ -133,6 +135,7 @@ class LanguageModel(Predictor):
             used,
             warnings=tuple(warnings),
             log_odds=log_odds,
+            own_words=None if own.text == sample.text else own.text,
         )
 
     def _ask(self, messages: list[Message]) -> tuple[float, list[str]]:

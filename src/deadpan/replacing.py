@@ -7,6 +7,7 @@ own, is kept under another name, and files that were added to a folder stay in i
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -120,6 +121,11 @@ def _files_in(folder: Path) -> list[str]:
 def _hash_of(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()[:32]
+
+
+def is_kept_copy(name: str) -> bool:
+    """Whether `output_file` would give an earlier output this name."""
+    return bool(re.search(r"\.kept(-\d+)?\.\w+$", name))
 
 
 def _free_name(file: Path, word: str) -> Path:

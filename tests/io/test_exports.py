@@ -9,6 +9,7 @@ import tracemalloc
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +18,7 @@ import zstandard
 from deadpan import DeadpanWarning, InputError
 from deadpan.data.dataset import load_dataset
 from deadpan.io.tables import read_table
+from tests.support.judged import judged
 
 POSTS = [
     "Oh good, the tram is late again",
@@ -121,13 +123,12 @@ def test_the_posts_are_found_and_nothing_else_is_judged(tmp_path, name):
 
 @pytest.mark.filterwarnings("ignore::deadpan.DeadpanWarning")
 def test_the_shared_cases(shared_data):
-    def read(file):
-        return [(s.text, s.modalities) for s in load_dataset(file, need_labels=False).samples]
-
     cases = shared_data.parent / "cases"
     if not cases.is_dir():
         pytest.skip(f"no {cases}")
-    assert [file.name for file in cases.iterdir() if read(file) != read(cases / "clean.csv")] == []
+    clean = [(text, ()) for text in pd.read_csv(cases / "clean.csv")["text"]]
+    found = {file.name: judged(file) for file in cases.iterdir()}
+    assert found == dict.fromkeys(found, clean)
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv"])
@@ -187,7 +188,7 @@ def test_a_zip_gives_its_one_table_even_parquet(tmp_path):
     assert [row.cells["text"] for row in read_table(tmp_path / "a.zip")] == POSTS
     with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
         archive.writestr("b.csv", CSV)
-    with pytest.raises(InputError, match=r"holds 2 files, export/a\.parquet, b\.csv"):
+    with pytest.raises(InputError, match=r"holds 2 files, b\.csv, export/a\.parquet"):
         read_table(tmp_path / "a.zip")
 
 

@@ -18,6 +18,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     device: options.Device = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds.")] = 0,
     json: options.Json = False,
@@ -26,7 +27,7 @@ def command(
     from deadpan.store.card import adaptation_rows
     from deadpan.training.adapt import adapt
 
-    columns = options.where(column, sheet, records)
+    columns = options.where(column, sheet, records, encoding)
     detector = adapt(
         data, output, model=model, precision=precision, columns=columns, device=device, seed=seed
     )

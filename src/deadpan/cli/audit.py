@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from deadpan.cli.options import Columns, Data, Json, Records, Sheet, pairs, where
+from deadpan.cli.options import Columns, Data, Encoding, Json, Records, Sheet, pairs, where
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.cli.wording import for_terminal
 
@@ -24,6 +24,7 @@ def command(
     column: Columns = None,
     sheet: Sheet = None,
     records: Records = None,
+    encoding: Encoding = None,
     against_column: Annotated[
         list[str] | None, Option(metavar="ROLE=NAME", help="As --column, for the second data set.")
     ] = None,
@@ -33,7 +34,7 @@ def command(
     from deadpan.data.dataset import load_dataset
     from deadpan.errors import InputError, reword
 
-    dataset = load_dataset(data, where(column, sheet, records))
+    dataset = load_dataset(data, where(column, sheet, records, encoding))
     other = None
     if against is not None:
         try:

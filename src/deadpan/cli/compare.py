@@ -29,6 +29,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
     no_ocr: options.NoOcr = False,
@@ -41,7 +42,7 @@ def command(
 
     loading = {"device": device, "base_rate": base_rate, "ocr": not no_ocr}
     detectors = {name: load_predictor(name, **loading) for name in model or ()}
-    where = options.where(column, sheet, records)
+    where = options.where(column, sheet, records, encoding)
     table = compare(data, detectors, predictions or (), split, columns=where)
     if json or form == Format.JSON:
         print_json([{"model": result.row, **result.details} for result in table.results])

@@ -64,6 +64,7 @@ def add(
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     id_prefix: Annotated[str, Option(help="Put before each id of a table.")] = "",
     rank_with: Annotated[
         str | None,
@@ -83,7 +84,7 @@ def add(
             source=source,
             subtitles=subtitles,
             cutting=cutting,
-            columns=options.where(columns, sheet, records),
+            columns=options.where(columns, sheet, records, encoding),
             id_prefix=id_prefix,
         )
         if rank_with:
@@ -136,13 +137,14 @@ def import_labels(
         bool,
         Option("--rulings", help="These are an adjudicator's decisions, not a round's labels."),
     ] = False,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Take in labels that were made elsewhere: every row or, if one is wrong, none."""
     from deadpan.apps.corpus.labelling import import_labels as importer
 
     with Corpus(folder) as corpus:
-        counts = importer.import_labels(corpus, table, round_number, rulings)
+        counts = importer.import_labels(corpus, table, round_number, rulings, encoding)
     if as_json:
         print_json(counts)
     else:
@@ -186,9 +188,7 @@ def export(
     ] = Layout.TABLE,
     min_labels: Annotated[int, Option(min=1, help="Leave out items that fewer people saw.")] = 1,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For balancing and the splits.")] = 0,
-    spreadsheet_safe: Annotated[
-        bool, Option("--spreadsheet-safe", help="Keep spreadsheets from taking text for formulas.")
-    ] = False,
+    spreadsheet_safe: options.SpreadsheetSafe = True,
     as_json: options.Json = False,
 ) -> None:
     """Write samples.csv with its media, splits and a data card, ready for `deadpan train`."""

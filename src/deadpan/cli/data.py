@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deadpan.cli.options import Columns, Data, Json, Records, Sheet, where
+from deadpan.cli.options import Columns, Data, Encoding, Json, Records, Sheet, where
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.progress import note
 
@@ -58,6 +58,7 @@ def stats(
     column: Columns = None,
     sheet: Sheet = None,
     records: Records = None,
+    encoding: Encoding = None,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Draw labels by source and speaker (png, svg or pdf)."),
@@ -71,7 +72,9 @@ def stats(
 
     if plot:
         check_plot_path(plot)
-    description = describe(load_dataset(data, where(column, sheet, records), need_labels=False))
+    description = describe(
+        load_dataset(data, where(column, sheet, records, encoding), need_labels=False)
+    )
     if plot:
         plot_labels(description, plot)
         note(f"Wrote {printable(str(plot))}")

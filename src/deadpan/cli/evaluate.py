@@ -26,6 +26,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
@@ -50,7 +51,9 @@ def command(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     with keeping_warnings() as warnings:
-        result = evaluate(predictor, data, split, columns=options.where(column, sheet, records))
+        result = evaluate(
+            predictor, data, split, columns=options.where(column, sheet, records, encoding)
+        )
     if predictions:
         write_predictions(result, predictions)
     if report:

@@ -24,6 +24,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     json: options.Json = False,
 ) -> None:
     """Write a self-contained ONNX detector, which runs fast, offline and without torch."""
@@ -37,7 +38,9 @@ def command(
     check_detector_output(output)
     samples = None
     if data:
-        dataset = load_dataset(data, options.where(column, sheet, records), need_labels=False)
+        dataset = load_dataset(
+            data, options.where(column, sheet, records, encoding), need_labels=False
+        )
         rows = dataset.splits.get("valid") or dataset.splits.get("train") or dataset.samples
         samples = random.Random(0).sample(rows, min(len(rows), _RECALIBRATION_SAMPLES))
 

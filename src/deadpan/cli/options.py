@@ -28,6 +28,13 @@ Records = Annotated[
     str | None,
     Option(metavar="PATH", help="The list of posts in JSON, as in data.items. Default: found."),
 ]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A text file's encoding, such as cp1250. Default: found."),
+]
+SpreadsheetSafe = Annotated[
+    bool, Option(help="In CSV and TSV, put ' before a text that would be taken for a formula.")
+]
 Model = Annotated[
     str | None,
     Option(
@@ -80,9 +87,11 @@ def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
     return found
 
 
-def where(columns: list[str] | None, sheet: str | None, records: str | None) -> dict[str, str]:
-    """The library's `columns`, from the three flags that say where the data is."""
-    parts = {"sheet": sheet, "records": records}
+def where(
+    columns: list[str] | None, sheet: str | None, records: str | None, encoding: str | None = None
+) -> dict[str, str]:
+    """The library's `columns`, from the flags that say where the data is and how to read it."""
+    parts = {"sheet": sheet, "records": records, "encoding": encoding}
     return pairs(columns, "--column") | {part: name for part, name in parts.items() if name}
 
 

@@ -45,6 +45,7 @@ def command(
         bool, typer.Option("--by-cue", help="Judge each cue, even one that cuts a sentence.")
     ] = False,
     subtitle_track: Track = None,
+    encoding: options.Encoding = None,
     audio_track: Track = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
@@ -64,7 +65,13 @@ def command(
         check_format(output)
     with keeping_warnings() as warnings, using_sound_track(audio_track):
         lines = recording_lines(
-            recording, subtitles, transcriber, device, by_cue=by_cue, subtitle_track=subtitle_track
+            recording,
+            subtitles,
+            transcriber,
+            device,
+            by_cue=by_cue,
+            subtitle_track=subtitle_track,
+            encoding=encoding,
         )
         if not model.startswith(LANGUAGE_MODEL):
             locate(model)  # a wrong name is refused now, and not after the transcription

@@ -15,16 +15,19 @@ from deadpan.cli.options import (
     BaseRate,
     Columns,
     Device,
+    Encoding,
     Model,
     NoOcr,
     Records,
     Sheet,
+    SpreadsheetSafe,
     Threshold,
     where,
 )
 from deadpan.cli.output import print_json, print_table
 from deadpan.cli.wording import for_terminal
 from deadpan.errors import InputError, warn
+from deadpan.files import naming_full_disk
 
 if TYPE_CHECKING:
     from deadpan.apps.score.bulk import RowCounts
@@ -35,7 +38,8 @@ def command(
     tables: Annotated[
         list[str],
         typer.Argument(
-            metavar="TABLE...", help="Tables, media files, folders or globs; - is standard input."
+            metavar="TABLE...",
+            help="Tables, chats, mail, media, folders, zips or globs; - is standard input.",
         ),
     ],
     output: Annotated[
@@ -47,20 +51,16 @@ def command(
     column: Columns = None,
     sheet: Sheet = None,
     records: Records = None,
+    encoding: Encoding = None,
     thread: Annotated[
-        bool, typer.Option("--thread", help="Give each reply its parents, found by id, as context.")
+        bool, typer.Option("--thread", help="Give each post the earlier ones of its thread.")
     ] = False,
     model: Model = None,
     threshold: Threshold = None,
     base_rate: BaseRate = None,
     device: Device = None,
     no_ocr: NoOcr = False,
-    spreadsheet_safe: Annotated[
-        bool,
-        typer.Option(
-            "--spreadsheet-safe", help="In CSV and TSV, put ' before a cell that is a formula."
-        ),
-    ] = False,
+    spreadsheet_safe: SpreadsheetSafe = True,
     cluster: Annotated[
         str | None,
         typer.Option(
@@ -91,7 +91,7 @@ def command(
         output_format(output)
     if table and (json or output):
         raise InputError("--table is for the screen; leave out -o and --json")
-    columns = where(column, sheet, records)
+    columns = where(column, sheet, records, encoding)
     with ExitStack() as stack:
         if len(tables) == 1 and (tables == ["-"] or Path(tables[0]).is_fifo()):
             sources = [_piped(tables[0], columns, stack)]
@@ -116,6 +116,7 @@ def command(
             stdout_format="json" if json else "csv",
             spreadsheet_safe=spreadsheet_safe,
             threads=threads,
+            scratch=table,
         )
         if threads and threads.orphans:
             warn(
@@ -137,6 +138,7 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
 
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "stdin"
     with (
+        naming_full_disk(tempfile.gettempdir()),
         nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as pipe,
         copy.open("wb") as file,
     ):
@@ -147,11 +149,14 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
 
 
 def _print_verdicts(scored: Path, sources: list[Source]) -> None:
-    from deadpan.apps.score.results import ERROR, PREDICTED, PROBABILITY, WARNING
+    from deadpan.apps.score.results import ERROR, JUDGED_TEXT, PREDICTED, PROBABILITY, WARNING
     from deadpan.io.tables import read_table
 
     rows = read_table(scored, records="")
     judged = [name for name in rows.columns if any(name in s.roles.values() for s in sources)]
+    if JUDGED_TEXT in rows.columns:
+        texts = {source.roles.get("text") for source in sources}
+        judged = [JUDGED_TEXT, *(name for name in judged if name not in texts)]
 
     def shown(cells: dict[str, Any]) -> list[object]:
         if cells[ERROR]:
@@ -176,6 +181,8 @@ def _report(summary: RowCounts) -> None:
         parts.append(f"resumed {summary.resumed:,}")
     if summary.blank:
         parts.append(f"blank and skipped {summary.blank:,}")
+    if summary.notices:
+        parts.append(f"notices and wordless messages skipped {summary.notices:,}")
     if summary.errors:
         causes = ", ".join(f"{cause} {count:,}" for cause, count in summary.errors.items())
         parts.append(f"in error {summary.errors.total():,} ({causes})")

@@ -44,6 +44,7 @@ def command(
     ] = None,
     column: options.Columns = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     model: Annotated[str, Option(help="The detector that weighs the report's words.")] = "post",
     seed: Annotated[int, Option(min=0, help="For the sample.")] = 0,
     json: options.Json = False,
@@ -60,7 +61,7 @@ def command(
         raise InputError("--sample needs -o, and -o needs --sample or --sentiment")
     for written in filter(None, (output, report)):
         refuse_overwrite(written, filter(None, (table, labels)))
-    scored = Scored(table, options.where(column, sheet, None), sentiment, labels)
+    scored = Scored(table, options.where(column, sheet, None, encoding), sentiment, labels)
     if sample and output:
         drawn = write_sample(scored, sample, output, seed)
         told = (

@@ -51,6 +51,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
+    encoding: options.Encoding = None,
     device: options.Device = None,
     json: options.Json = False,
 ) -> None:
@@ -69,7 +70,7 @@ def command(
         check_detector_output(output)
     changes = {key: parse_value(value) for key, value in options.pairs(settings, "--set").items()}
     changes |= {} if seed is None else {"seed": seed}
-    dataset = load_dataset(data, options.where(column, sheet, records))
+    dataset = load_dataset(data, options.where(column, sheet, records, encoding))
 
     from deadpan.training.configure import build_config
     from deadpan.training.devices import is_main_process

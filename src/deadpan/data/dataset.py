@@ -11,10 +11,12 @@ from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import SPLIT_NAMES, parse_split, to_sample, unfetched
 from deadpan.io.columns import CONTENT_ROLES, find_roles, missing_role
-from deadpan.io.compressed import SUFFIXES
+from deadpan.io.encoding import PACKED_SUFFIXES
 from deadpan.io.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
+from deadpan.io.own_words import own_words
 from deadpan.io.table_roles import roles_of
 from deadpan.io.tables import Row, is_table, open_table
+from deadpan.progress import note
 from deadpan.sample import Sample
 
 DataSource: TypeAlias = str | os.PathLike[str] | Sequence[Sample] | Frame | Dataset
@@ -28,8 +30,8 @@ def load_dataset(
     Args:
         data: A table, a folder of tables, `NAME:FOLDER` or `NAME` of a public corpus, Samples or
             a data frame.
-        columns: Maps roles, such as "text", to column names; and "sheet" or "records" to the part
-            of a file that holds the table.
+        columns: Maps roles, such as "text", to column names; "sheet" or "records" to the part
+            of a file that holds the table; and "encoding" to a text file's encoding.
         need_labels: If false, a table may lack a label column.
 
     Raises:
@@ -63,6 +65,8 @@ def _read(data: Any, columns: Mapping[str, str], need_labels: bool) -> Dataset:
             split,
         )
         builder.dataset.counts["blank"] += table.blank_rows
+        if table.notices:
+            note(f"{table.name}: {table.notices:,} notices and messages with no words are left out")
     return builder.finish()
 
 
@@ -99,7 +103,9 @@ def _tables_at(data: str) -> dict[Path, str | None]:
 
 
 def _stem(file: Path) -> str:
-    return file.name.lower().partition(".")[0] if file.suffix in SUFFIXES else file.stem.lower()
+    return (
+        file.name.lower().partition(".")[0] if file.suffix in PACKED_SUFFIXES else file.stem.lower()
+    )
 
 
 def _is_split(word: str) -> bool:
@@ -157,7 +163,8 @@ class _Builder:
             except InputError as error:
                 raise type(error)(f"{source}, row {row.number}: {error}") from None
             self._links += bool(unfetched(row.cells, roles))
-            if not any(map(sample.has, CONTENT_ROLES)):
+            has_words = sample.text and own_words(sample.text).strip()
+            if not has_words and not any(map(sample.has, CONTENT_ROLES[1:])):
                 self._empty.append(f"{source}, row {row.number}")
                 continue
             dataset.splits.setdefault(name, []).append(sample)

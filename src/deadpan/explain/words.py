@@ -1,6 +1,5 @@
 """A word's weight is the fall in log-odds when it is deleted."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import chain, pairwise, repeat
@@ -8,13 +7,13 @@ from math import ceil
 
 from deadpan.explain.result import Word
 from deadpan.explain.variants import Variants
+from deadpan.io.prose import ends_sentence
 from deadpan.sample import Sample
 
 # Deleting each word in turn costs words × words. Past this many, which two cores encode in about
 # a second, each word is deleted from its own passage in place of the whole text.
 WORD_BUDGET = 1600
 _SHORTEST_PASSAGE = 8
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*$")
 
 
 def weigh_words(variants: Variants, part: str = "text") -> tuple[Word, ...]:
@@ -46,7 +45,7 @@ def split_passages(words: Sequence[str], count: int) -> list[Sequence[str]]:
     for number in range(1, count):
         even = round(number * length)
         near = range(even - reach, even + reach + 1)
-        ends = [(abs(cut - even), cut) for cut in near if _SENTENCE_END.search(words[cut - 1][-5:])]
+        ends = [(abs(cut - even), cut) for cut in near if ends_sentence(words[cut - 1])]
         cuts.append(min(ends)[1] if ends else even)
     return [words[start:end] for start, end in pairwise([*cuts, len(words)])]
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from deadpan.errors import InputError, LimitError
 from deadpan.io.columns import MEDIA, fold_name
+from deadpan.io.own_words import is_stand_in
 from deadpan.io.prose import continues, is_blank, is_link, joined, mended
 from deadpan.io.safe_json import parse_json
 from deadpan.io.tables.base import cell_text
@@ -54,7 +55,7 @@ SPLIT_NAMES = {
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
 
 
-def medium_of(file: Path) -> str | None:
+def medium_of(file: Any) -> str | None:
     """The medium that a file's extension claims."""
     suffix = file.suffix.lower()
     return next((name for name, known in _MEDIA_SUFFIXES.items() if suffix in known), None)
@@ -109,13 +110,17 @@ def to_sample(
 
 
 def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
-    """The row's text, from a fuller column where the usual one is cut."""
+    """The row's text under its title, from a fuller column where the usual one is cut."""
     cell = cells.get(roles["text"]) if "text" in roles else None
     text = None if is_missing(cell) else _text(cell)
     for column, always in getattr(roles, "fuller", {}).items():
         whole = cells.get(column)
         if isinstance(whole, str) and whole.strip() and (always or continues(whole, text or "")):
             text = _text(whole)
+    title = cells.get(column) if (column := getattr(roles, "title", "")) else None
+    if isinstance(title, str) and title.strip() and not (text or "").startswith(title):
+        text = title if not text or text.isspace() or is_stand_in(text) else f"{title}\n\n{text}"
+    TEXT_CHARACTERS.check(len(text or ""), "the text")
     return text and mended(text)
 
 
@@ -129,14 +134,11 @@ def is_missing(cell: Any) -> bool:
 
 
 def _text(cell: Any) -> str:
-    cell = joined(cell)
-    if isinstance(cell, bytes):
-        cell = cell.decode("utf-8", "replace")
-    if isinstance(cell, list | dict):
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell := joined(cell), list | dict):
         raise InputError("the text is a list or an object; give one text for each row")
-    text = cell_text(cell)
-    TEXT_CHARACTERS.check(len(text), "the text")
-    return text
+    return cell.decode("utf-8", "replace") if isinstance(cell, bytes) else cell_text(cell)
 
 
 def name_of(cell: Any) -> str:

@@ -36,20 +36,22 @@ KNOWN_NAMES = frozenset(
     name for table in (USUAL_NAMES, _OTHER_NAMES) for names in table.values() for name in names
 )
 HEADER_NAMES = KNOWN_NAMES | {*text_column.WHOLE, *text_column.OTHER}
-# Beside the roles, `columns` may name the part of a file that is the table, and a reply's parent.
-PARTS = ("sheet", "records", "header")
-_NOT_ROLES = (*PARTS, "parent")
+# Beside the roles, `columns` may say how a file is read, and name a few more of its columns.
+PARTS = ("sheet", "records", "header", "encoding")
+_NOT_ROLES = (*PARTS, "parent", "thread", "title")
 _REPEAT_MARK = re.compile(r" \(\d+\)$")
 
 
 class Roles(dict[str, str]):
     """Each role's column.
 
-    `fuller` are columns that may hold the whole of a cut text, and `remarks` say what was chosen.
+    `fuller` are columns that may hold the whole of a cut text, and the `title` is judged before
+    the text. `remarks` say what was chosen.
     """
 
     def __init__(self) -> None:
         self.fuller: dict[str, bool] = {}
+        self.title: str | None = None
         self.remarks: list[str] = []
 
 
@@ -109,6 +111,12 @@ def find_roles(
             [roles.get("text", "text")], USUAL_NAMES["text"]
         ):
             roles.remarks.append(f"{roles.pop('tags')!r} is not taken for a picture's tags")
+    if name := chosen.get("title"):
+        roles.title = named_column(columns, "`columns` title", name, source)
+    elif "text" in roles and not chosen.keys() & {"text", "title"}:
+        roles.title = text_column.title_of(roles["text"], free, rows)
+    if roles.title:
+        roles.remarks.append(f"{roles.title!r} is judged with the text")
     if not roles.keys() & set(CONTENT_ROLES):
         raise missing_role("text", columns, source)
     return roles

@@ -1,101 +1,186 @@
-"""Text files in whichever encoding they were saved."""
+"""A user's file as bytes or as text, unpacked and decoded as it is read."""
 
 import codecs
+import os
 import re
-from collections.abc import Iterable, Iterator
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from io import TextIOWrapper
-from itertools import chain
-from pathlib import Path
-from typing import BinaryIO, TextIO
+from pathlib import Path, PurePath
+from pkgutil import resolve_name
+from typing import Any, BinaryIO, TextIO
 
-from deadpan.errors import InputError
+from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
-from deadpan.io.compressed import open_bytes
 from deadpan.limits import RECORD_MB
 
-_CHUNK = 1 << 16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+Location = Path | zipfile.Path  # on disk, or in a zip
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+_PACKERS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d(1AY&SY|\x17rE8P\x90)": "bz2",
+    rb"\xfd7zXZ": "lzma",
+    rb"\x28\xb5\x2f\xfd|.\x2a\x4d\x18": "compression.zstd"
+    if sys.version_info >= (3, 14)
+    else "backports.zstd",
+}
+_LONG_WINDOW = {100: 31}  # zstd's window_log_max, as Reddit's dumps need it
+_SAMPLE = 1 << 16
+# Those that spreadsheets and editors save. Among all that it knows, chardet misjudges short files.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "koi8-r"),
+    *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949)),
+    *("gb18030", "big5", "euc-jp", "iso8859-2"),
 )
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4,}")
-_AS_WINDOWS = "deadpan.windows"
+_COMMONEST = {"Windows-1252": 1.3, "MacRoman": 1.24}
+AS_WINDOWS = "deadpan.windows"
+# Half of an emoji, where a site has cut a post, costs no more than itself.
+_ERRORS = {"utf-16": "replace"} | dict.fromkeys(("utf-8", "utf-8-sig", "cp1252"), AS_WINDOWS)
 
 
-def open_text(path: PathLike, newline: str | None = None, encoding: str | None = None) -> TextIO:
-    """Open a text file, packed or not, for streaming. `newline` is as for `open`.
+class InputFile:
+    """`suffix` is that of what it holds: `.csv` for `posts.csv.gz`."""
 
-    The `encoding` of an earlier opening saves a pass over the file.
-    """
-    try:
-        with open_bytes(Path(path)) as file:
-            encoding = encoding or _detect(file, path)
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file; check the path") from None
-    except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{path}: {error.strerror}; name a file that you can read") from None
-    errors = _AS_WINDOWS if encoding.startswith(("utf-8", "cp1252")) else "replace"
-    return TextIOWrapper(open_bytes(Path(path)), encoding, errors, newline)
+    def __init__(self, path: PathLike | Location, encoding: str | None = None) -> None:
+        self.path = path if isinstance(path, zipfile.Path) else Path(path)
+        self.name, self.suffix = str(path), inner_suffix(self.path.name)
+        self.encoding, self.is_packed = encoding, isinstance(path, zipfile.Path)
+        self._errors, self._state = "strict", None
+        self._held: BinaryIO | None = None
+
+    @contextmanager
+    def open_bytes(self) -> Iterator[BinaryIO]:
+        try:
+            with ExitStack() as stack:
+                if self._held:
+                    self._held.seek(0)
+                yield self._held or self._opened(stack)
+        except (InputError, ImportError):
+            raise
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+            cause = "no such file" if isinstance(error, FileNotFoundError) else error.strerror
+            raise InputError(f"{self.name}: {cause}; name a file that you can read") from None
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not all {self.encoding}; name its encoding with `encoding`"
+            ) from None
+        except Exception as error:  # each packer has errors of its own
+            if not self.is_packed or getattr(error, "errno", None):
+                raise
+            raise InputError(
+                f"{self.name} cannot be unpacked ({error}); get a whole copy, with no password"
+            ) from None
+
+    def _opened(self, stack: ExitStack) -> BinaryIO:
+        file: Any = stack.enter_context(self.path.open("rb"))
+        self._state = self._state or self._state_now()
+        for start, module in _PACKERS.items():
+            if re.match(start, file.peek(10), re.DOTALL):
+                self.is_packed, more = True, {"options": _LONG_WINDOW} if "zstd" in module else {}
+                return stack.enter_context(resolve_name(module).open(file, **more))
+        return file
+
+    @contextmanager
+    def held_open(self) -> Iterator[BinaryIO]:
+        """Within this, each opening goes back to the start of the one open file."""
+        with self.open_bytes() as self._held:
+            try:
+                yield self._held
+            finally:
+                self._held = None
+
+    @contextmanager
+    def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
+        with self.open_bytes() as file:
+            self.encoding = self.encoding or self._detect(file)
+            try:
+                text = TextIOWrapper(file, self.encoding, self._errors, newline)
+            except LookupError:
+                raise InputError(f"`encoding` {self.encoding} is unknown; try cp1252") from None
+            try:
+                yield text
+            finally:
+                if not file.closed:
+                    text.detach()
+
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        """Each is bounded, since a small packed file may hold one endless line."""
+        longest = int(RECORD_MB.value * 1e6)
+        with self.open_text(newline) as file:
+            for line in iter(partial(file.readline, longest + 1), ""):
+                if len(line) > longest:
+                    RECORD_MB.check(len(line) / 1e6, f"a line of {self.name}")
+                yield line.removeprefix("\ufeff")
+
+    def check_unchanged(self) -> None:
+        if self._state not in (None, self._state_now()):
+            raise InputError(
+                f"{self.name} changed while it was read; run the command again once it is complete"
+            )
+
+    def _state_now(self) -> Any:
+        on_disk = self.path if isinstance(self.path, Path) else str(self.path.root.filename)
+        status = Path(on_disk).stat() if os.path.lexists(on_disk) else None
+        return status and (status.st_size, status.st_mtime_ns)
+
+    def _detect(self, file: BinaryIO) -> str:
+        sample = _evidence(file)
+        found: str | None = "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
+        if not _is_utf8(sample):  # chardet takes longer to load than a small table does to score
+            import chardet
+
+            guesses = chardet.detect_all(sample, True, include_encodings=_ENCODINGS)
+            found = max(guesses, key=_likelihood)["encoding"]
+        if found is None:
+            raise InputError(f"{self.name} is not a text file; if it is, name its `encoding`")
+        if not (found := codecs.lookup(found).name).startswith("utf"):
+            warn(f"{self.name} is read as {found}; if its letters look wrong, name its `encoding`")
+        self._errors = _ERRORS.get(found, "strict")
+        return found
 
 
-def bounded_lines(file: TextIO, name: str) -> Iterator[str]:
-    """A small packed file may hold one endless line."""
-    longest = int(RECORD_MB.value * 1e6)
-    while line := file.readline(longest + 1):
-        if len(line) > longest:
-            RECORD_MB.check(len(line) / 1e6, f"a line of {name}")
-        yield line
+def open_text(path: PathLike, encoding: str | None = None) -> AbstractContextManager[TextIO]:
+    return InputFile(path, encoding).open_text()
 
 
-def _detect(file: BinaryIO, path: PathLike) -> str:
-    head = file.read(4096)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if len(_CONTROL_BYTES.findall(head)) > max(8, len(head) / 20):
-        raise InputError(f"{path} is not a text file; save it as UTF-8 text")
-    return _eight_bit_encoding(chain([head], iter(partial(file.read, _CHUNK), b"")))
+def inner_suffix(name: str) -> str:
+    path = PurePath(name.lower())
+    return (PurePath(path.stem) if path.suffix in PACKED_SUFFIXES else path).suffix
 
 
-def _eight_bit_encoding(chunks: Iterable[bytes]) -> str:
-    """The whole file is read: the first accent may be on the last line."""
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    valid = invalid = 0
-    evidence = b""
-    for chunk in chunks:
-        text = decoder.decode(chunk)
-        faults = text.count("\ufffd") - chunk.count("\ufffd".encode())
-        invalid += faults
-        valid += len(text) - len(text.encode("ascii", "ignore")) - faults
-        if faults > 0 and len(evidence) < _CHUNK:
-            evidence += chunk
-    if valid >= invalid:
-        return "utf-8"
-    # Statistical detectors mistake short Western files for other code pages, so one is asked
-    # only when whole words lie outside ASCII.
-    outside_ascii = sum(byte > 127 for byte in evidence)
-    if sum(map(len, _FOREIGN_WORD.findall(evidence))) > max(outside_ascii / 2, 16):
-        from charset_normalizer import from_bytes
-
-        if guess := from_bytes(evidence.rpartition(b"\n")[0] or evidence).best():
-            return guess.encoding
-    return "cp1252"
+def _evidence(file: BinaryIO) -> bytes:
+    """The first lines that are not ASCII, which may be the last. UTF-16 shows at its start."""
+    start, sample = file.read(4096), b""
+    file.seek(0)
+    if 8 * start.count(0) > len(start):
+        return start
+    while len(sample) < _SAMPLE and (more := file.read(_SAMPLE) + file.readline(_SAMPLE)):
+        if not more.isascii():
+            sample += b"".join(line for line in more.splitlines(True) if not line.isascii())
+    file.seek(0)
+    return sample
 
 
-def _read_as_windows(error: UnicodeError) -> tuple[str, int]:
-    """A stray byte in UTF-8 was nearly always pasted from cp1252; its five gaps are Latin-1."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
+def _likelihood(guess: Any) -> float:
+    """A few accents fit many code pages about as well, and then the commonest is meant."""
+    return (guess["confidence"] + 0.005) * _COMMONEST.get(guess["encoding"], 1)
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """It may have a few stray bytes."""
+    text = sample.decode("utf-8", "ignore")
+    accents = len(text) - len(text.encode("ascii", "ignore"))
+    return len(sample) - len(text.encode()) <= accents and 8 * sample.count(0) <= len(sample)
+
+
+def _read_as_windows(error: Any) -> tuple[str, int]:
+    """A stray byte in UTF-8 was nearly always pasted from cp1252, whose five gaps are Latin-1."""
     byte = error.object[error.start : error.start + 1]
     return byte.decode("cp1252", "ignore") or byte.decode("latin-1"), error.start + 1
 
 
-codecs.register_error(_AS_WINDOWS, _read_as_windows)
+codecs.register_error(AS_WINDOWS, _read_as_windows)

@@ -9,7 +9,14 @@ _LINK = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*[kKM%]?|true|false", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[\"'“(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[^\w\s]*(?!\S)")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")  # Thai, Japanese, Chinese
-_CUT_MARKS = re.compile(r"^RT @\w+: |\s*(?:…|\.\.\.)?\s*(?:https?://\S*)?$")
+_ADDRESSEES = re.compile(r"^(?:@\w+ )+")
+_CUT_MARKS = re.compile(r"^RT @\w+: |(?:(?:…|\.\.\.)\s*+)?(?:https?://\S*+)?$")
+# Mojibake has two such characters in a row, or a control code, or lost its second to a space.
+_MAYBE_GARBLED = re.compile(r"[\x80-\u25ff](?:[\x80-\u25ff\ufffd ?]|(?<=[\x80-\x9f]))")
+# Trained detectors cut their passages at these, so they must not change.
+_STOP, _CLOSER = "[.!?…]", "[\"'”’)]"
+BETWEEN_SENTENCES = re.compile(rf"(?<={_STOP})\s+|(?<={_STOP}{_CLOSER})\s+|\n\s*\n")
+_SENTENCE_END = re.compile(rf"(?:{_STOP}|[。！？♪—]|--)(?:{_CLOSER}|\])*$")
 
 
 def is_blank(cell: Any) -> bool:
@@ -50,13 +57,19 @@ def mean_words(cells: Sequence[Any]) -> float:
 
 def continues(whole: str, cut: str) -> bool:
     """Whether `cut` is the start of `whole`, less the marks that a site leaves where it cuts."""
-    start = _CUT_MARKS.sub("", cut)
+    start = _CUT_MARKS.sub("", cut).rstrip()
+    if "…" in cut:  # X leaves the addressees out of a long post's whole text
+        start, whole = _ADDRESSEES.sub("", start), _ADDRESSEES.sub("", whole)
     return bool(start) and len(whole) > len(start) and whole.startswith(start)
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-8:]))
 
 
 def mended(text: str) -> str:
     """UTF-8 that some tool read as Latin-1 or cp1252, as `cafÃ©`, put right."""
-    if text.isascii():
+    if text.isascii() or not _MAYBE_GARBLED.search(text):
         return text
     from ftfy import fix_encoding
 

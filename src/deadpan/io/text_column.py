@@ -27,6 +27,7 @@ OTHER: tuple[str, ...] = (
     "text_display",
 )
 _ENDINGS = ("_text", "_body", "_content")
+_ANSWERS = ("comment", "reply", "response", "message", "sentence", "utterance", "caption")
 _PROSE_WORDS = 3
 _CLEAR_LEAD = 2
 
@@ -60,7 +61,8 @@ def last_name(column: str) -> str:
 
 
 def naming_of(column: str) -> Naming:
-    name = last_name(column)
+    if (name := last_name(column)) == "spoiler_text":  # Mastodon's title
+        return Naming.UNKNOWN
     if name in USUAL or name in WHOLE:
         return Naming.USUAL if name in USUAL else Naming.WHOLE
     return Naming.OTHER if name in OTHER or name.endswith(_ENDINGS) else Naming.UNKNOWN
@@ -79,14 +81,30 @@ def best_candidates(columns: Sequence[str], rows: Rows, by_content: bool = True)
             found.append(Candidate(column, naming_of(column), 0 if counts else mean_words(cells)))
     named = [each for each in found if each.naming != Naming.UNKNOWN]
     prose = [each for each in found if each.is_prose and (by_content or each in named)]
-    if prose:  # then a `content` of codes, or a `tweet` of links, is not the text
-        named = [c for c in named if c.is_prose or (c.naming < Naming.OTHER and c.words > 0)]
+    # Beside prose, a `content` of codes or a `tweet` of links is not the text. Reddit's `selftext`
+    # is, though the first posts may be links that have only a title.
+    if prose:
+        filled = [c for c in named if c.is_prose or (c.naming < Naming.OTHER and c.words > 0)]
+        named = filled or [each for each in named if last_name(each.column) == "selftext"]
     if named:
         return [each for each in named if each.rank == min(other.rank for other in named)]
     if not prose and by_content and len(columns) == 1:
         return found
     most = max((each.words for each in prose), default=0)
     return [each for each in prose if _CLEAR_LEAD * each.words > most]
+
+
+def title_of(text: str, columns: Sequence[str], rows: Rows) -> str | None:
+    """The column with each post's own title. One that many rows share is what they are about."""
+    name, holder = last_name(text), text.rpartition(".")[0]
+    wanted = ("title", "spoiler_text", f"{name.partition('_')[0]}_title")
+    found = (c for c in columns if last_name(c) in wanted and c.rpartition(".")[0] == holder)
+    title = next(found, None) if not name.startswith(_ANSWERS) else None
+    if title is None or title == text:
+        return None
+    cells = [cell for row in rows if isinstance(cell := row.get(title), str) and cell.strip()]
+    is_own = 2 * len(set(cells)) > len(cells) and mean_words(cells) > 1
+    return title if is_own or name == "selftext" or last_name(title) == "spoiler_text" else None
 
 
 def fuller_columns(text: str, columns: Sequence[str]) -> dict[str, bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from deadpan.errors import InputError
 from deadpan.io.own_words import has_no_words, with_own_words
 from deadpan.steps.base import Case, Kit, Step
 
@@ -11,7 +12,11 @@ class OwnWords(Step):
 
     def __call__(self, cases: Sequence[Case], kit: Kit) -> None:
         for case in cases:
-            given, case.sample = case.sample.text, with_own_words(case.sample)
+            try:
+                given, case.sample = case.sample.text, with_own_words(case.sample)
+            except InputError as error:
+                case.error = error
+                continue
             if case.sample.text != given:
                 case.found["own_words"] = case.sample.text
             if has_no_words(case.sample.text or ""):

@@ -1,13 +1,11 @@
 """Cuts a long text into passages, each of which the network reads whole."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from pydantic import Field
 
+from deadpan.io.prose import BETWEEN_SENTENCES
 from deadpan.steps.base import Case, Kit, Part, Step
-
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)])\s+|\n\s*\n")
 
 
 class Passages(Step):
@@ -33,7 +31,7 @@ class Passages(Step):
 
 def _pack(text: str, most_words: int) -> list[str]:
     passages, start, end, words = [], 0, 0, 0
-    for stop in [*(match.end() for match in _BETWEEN_SENTENCES.finditer(text)), len(text)]:
+    for stop in [*(match.end() for match in BETWEEN_SENTENCES.finditer(text)), len(text)]:
         more = len(text[end:stop].split())
         if words and words + more > most_words:
             passages.append(text[start:end])

@@ -37,7 +37,7 @@ def parsed(text):
 
 
 def test_stdout_has_the_cells_and_the_verdicts_of_predict(score, tiny_detector):
-    status, out, err = score("in.csv")
+    status, out, err = score("in.csv", "--no-spreadsheet-safe")
     rows = parsed(out)
     assert status == 0 and list(rows[0]) == [*ROWS[0], *RESULTS]
     assert (rows[0][RESULTS[1]], rows[2][RESULTS[1]]) == ("1", "0")

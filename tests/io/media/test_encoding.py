@@ -37,4 +37,4 @@ def test_binary_and_absent_files_are_named(tmp_path):
     with pytest.raises(InputError, match="file is not a text file"):
         reread(tmp_path, bytes(range(256)) * 4)
     with pytest.raises(InputError, match="gone: no such file"):
-        open_text(tmp_path / "gone")
+        open_text(tmp_path / "gone").__enter__()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from deadpan.backends.transcriber import Transcriber
 from deadpan.errors import InputError
 from deadpan.files import PathLike
+from deadpan.io.encoding import InputFile
 from deadpan.io.media.clip_info import check_recording_length, media_info
 from deadpan.io.media.container import say_which_sound
 from deadpan.io.media.cues import whole_sentences
@@ -20,6 +21,7 @@ def recording_lines(
     *,
     by_cue: bool = False,
     subtitle_track: int | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Line]:
     """Lines in order of time: from the file, else an embedded track, else Whisper.
 
@@ -29,7 +31,10 @@ def recording_lines(
     info = media_info(recording)
     check_recording_length(info.duration, str(recording))
     say_which_sound(recording)
-    cues = read_subtitles(subtitles) if subtitles else embedded_subtitles(recording, subtitle_track)
+    if subtitles:
+        cues = read_subtitles(InputFile(subtitles, encoding))
+    else:
+        cues = embedded_subtitles(recording, subtitle_track)
     if cues or subtitles or subtitle_track:
         return iter(cues) if by_cue else whole_sentences(cues)
     if not info.has_audio:

@@ -13,6 +13,7 @@ from deadpan.apps.score.inputs import Source
 from deadpan.apps.score.results import (
     COLUMNS,
     ERROR,
+    JUDGED_TEXT,
     PREDICTED,
     WARNING,
     RowResult,
@@ -23,7 +24,7 @@ from deadpan.apps.score.shards import Shard, cut_into_shards
 from deadpan.apps.score.threads import Threads
 from deadpan.hashing import digest
 from deadpan.io.cells import unfetched
-from deadpan.io.columns import fold_name
+from deadpan.io.columns import MEDIA, fold_name
 from deadpan.io.tables import Table, output_format, write_table
 from deadpan.io.tables.json_rows import JsonTable
 from deadpan.predictor import Predictor
@@ -41,6 +42,7 @@ class RowCounts:
     sarcastic: int = 0
     resumed: int = 0
     blank: int = 0
+    notices: int = 0  # with the messages that have no words
     errors: Counter[str] = field(default_factory=Counter)
     first_error: str | None = None
     warnings: Counter[str] = field(default_factory=Counter)
@@ -54,12 +56,16 @@ def score_tables(
     workers: Workers,
     *,
     stdout_format: str = "csv",
-    spreadsheet_safe: bool = False,
+    spreadsheet_safe: bool = True,
     threads: Threads | None = None,
+    scratch: bool = False,
 ) -> RowCounts:
-    """Write the rows of `sources` with their verdicts to `output`, or to stdout."""
-    total = sum(source.table.count() for source in sources)
+    """Write the rows of `sources` with their verdicts to `output`, or to stdout.
+
+    A `scratch` output lies in a temporary folder, and no record is kept of it.
+    """
     layout = _Layout(sources, output_format(output) if output else stdout_format, predictor)
+    total = sum(source.table.count() for source in sources)
     types = layout.prepare_for(output, total)
     where = [f"{source.folder}/{Path(source.table.name).name}" for source in sources]
     journal = Journal([*where, str(output and output.resolve())], "scoring")
@@ -86,9 +92,11 @@ def score_tables(
             spreadsheet_safe=spreadsheet_safe,
             like=sources[0].table if len(sources) == 1 else None,
             added=layout.added,
+            scratch=scratch,
         )
     journal.discard()
     counts.blank = sum(source.table.blank_rows for source in sources)
+    counts.notices = sum(source.table.notices for source in sources)
     return counts
 
 
@@ -97,13 +105,12 @@ class _Layout:
 
     def __init__(self, sources: Sequence[Source], kind: str, predictor: Predictor) -> None:
         self._sources = sources
-        nested = [source.table for source in sources if _stays_nested(source.table, kind)]
-        self.records = {id(table): table.records() for table in nested}
+        self.nested = {id(source) for source in sources if _stays_nested(source.table, kind)}
         self.renames: dict[int, dict[str, str]] = {}
         columns: dict[str, None] = {}
         for source in sources:
             table = source.table
-            names = table.nested_columns if id(table) in self.records else table.columns
+            names = table.nested_columns if id(source) in self.nested else table.columns
             own = [name for name in names if name not in COLUMNS]
             free = {fold_name(name): name for name in columns if name not in own}
             renames = {
@@ -113,7 +120,9 @@ class _Layout:
             }
             self.renames[id(source)] = renames
             columns |= dict.fromkeys(renames.get(name, name) for name in own)
-        self.added = added_columns(predictor.heads.union(*(source.roles for source in sources)))
+        offered = predictor.heads.union(*(source.roles for source in sources))
+        offered |= {"own_words" for source in sources if source.has_other_words}
+        self.added = added_columns(offered)
         self.columns = [*columns, *self.added]
 
     def prepare_for(self, output: Path | None, rows: int) -> dict[str, Any]:
@@ -148,7 +157,7 @@ def _finished(
     journal: Journal,
     counts: RowCounts,
 ) -> Iterator[tuple[Shard, list[RowResult]]]:
-    """Each shard with its results, in order, while the workers works on those that follow."""
+    """Each shard with its results, in order, while the workers score those that follow."""
     under_way: deque[tuple[Shard, str, Pending | list[RowResult]]] = deque()
 
     def oldest() -> tuple[Shard, list[RowResult]]:
@@ -185,26 +194,32 @@ def recall(journal: Journal, key: str) -> list[RowResult] | None:
 def _with_verdicts(
     shard: Shard, results: Iterable[RowResult], layout: _Layout, counts: RowCounts
 ) -> Iterator[dict[str, Any]]:
-    scored, renames = iter(results), layout.renames[id(shard.source)]
-    records = layout.records.get(id(shard.source.table))
-    for row, item in zip(shard.rows, shard.inputs, strict=True):
+    source, scored = shard.source, iter(results)
+    renames, is_nested = layout.renames[id(source)], id(source) in layout.nested
+    has_media, empty = any(m in source.roles for m in MEDIA), dict.fromkeys(layout.added)
+    counts.read += len(shard.rows)
+    for row, record, item in zip(shard.rows, shard.records, shard.inputs, strict=True):
         result = item if isinstance(item, RowResult) else next(scored)
-        error = result.error and f"{shard.source.table.name}, row {row.number}: {result.error}"
-        counts.read += 1
-        if error:
+        given = record if is_nested else row.cells
+        cells = (
+            {renames.get(name, name): cell for name, cell in given.items()} if renames else given
+        )
+        cells = {**cells, **empty, **result.cells}
+        if result.error:
+            cells[ERROR] = f"{source.table.name}, row {row.number}: {result.error}"
             counts.errors[str(result.cause)] += 1
-            counts.first_error = counts.first_error or error
-        else:
-            counts.scored += 1
-            counts.sarcastic += result.cells[PREDICTED]
-        links = () if error else unfetched(row.cells, shard.source.roles)
-        warnings = [
-            *result.warnings,
-            *(f"the {m} is a link, and links are not fetched" for m in links),
-        ]
-        counts.warnings.update(warnings)
-        counts.doubtful += bool(warnings)
-        given = next(records).cells if records else row.cells
-        verdict = {name: result.cells.get(name) for name in layout.added} | {ERROR: error}
-        cells = {renames.get(name, name): cell for name, cell in given.items()}
-        yield cells | verdict | {WARNING: "; ".join(warnings) or None}
+            counts.first_error = counts.first_error or cells[ERROR]
+            yield cells
+            continue
+        counts.scored += 1
+        counts.sarcastic += cells[PREDICTED]
+        if JUDGED_TEXT not in result.cells:
+            cells[JUDGED_TEXT] = getattr(item, "text", None)
+        links = unfetched(row.cells, source.roles) if has_media else ()
+        if result.warnings or links:
+            warnings = [*result.warnings]
+            warnings += (f"the {medium} is a link, and links are not fetched" for medium in links)
+            cells[WARNING] = "; ".join(warnings)
+            counts.warnings.update(warnings)
+            counts.doubtful += 1
+        yield cells

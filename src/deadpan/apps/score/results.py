@@ -8,6 +8,7 @@ from deadpan.prediction import Prediction
 
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
 PICTURE_TEXT, WARNING = "sarcasm_picture_text", "sarcasm_warning"
+JUDGED_TEXT = "sarcasm_text"
 SENTIMENT, SENTIMENT_SCORE = "intended_sentiment", "intended_sentiment_score"
 _DECIMALS = 6
 
@@ -15,7 +16,7 @@ _DECIMALS = 6
 class AddedColumn(NamedTuple):
     kind: type
     field: str | None = None  # of the Prediction
-    needs: str | None = None  # an output of the detector's, or a role of the table's
+    needs: str | None = None  # an output of the detector's, a role of the table's, or own words
 
 
 # In their order. Programs may count on the places of the earlier ones, so a new one goes last.
@@ -27,6 +28,7 @@ COLUMNS = {
     WARNING: AddedColumn(str),
     SENTIMENT: AddedColumn(str, "sentiment", "sentiment"),
     SENTIMENT_SCORE: AddedColumn(float, "sentiment_score", "sentiment"),
+    JUDGED_TEXT: AddedColumn(str, "own_words", "own_words"),
 }
 
 

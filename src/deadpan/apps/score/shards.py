@@ -31,6 +31,7 @@ class Shard:
 
     source: Source
     rows: list[Row] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)  # their cells, still nested
     inputs: list[Sample | RowResult] = field(default_factory=list)
 
     @property
@@ -64,8 +65,9 @@ def _cause(sample: Sample) -> str:
 def cut_into_shards(sources: Iterable[Source], threads: Threads | None = None) -> Iterator[Shard]:
     for source in sources:
         shard, weight = Shard(source), 0
-        for row in source.table:
-            shard.rows.append(row)
+        for record in source.table.records():
+            shard.records.append(record.cells)
+            shard.rows.append(row := source.table.flat(record))
             shard.inputs.append(item := _read(row, source, threads))
             size = sum(len(cell) for cell in row.cells.values() if isinstance(cell, str | bytes))
             media = sum(getattr(item, name, None) is not None for name in MEDIA)
@@ -85,7 +87,7 @@ def _read(row: Row, source: Source, threads: Threads | None) -> Sample | RowResu
     except InputError as error:
         return failure(error, "malformed")
     if any(map(sample.has, CONTENT_ROLES)):
-        above = threads.above(source, row.cells) if threads and not sample.context else None
+        above = threads.above(source, row.number) if threads and not sample.context else None
         return sample.replace(context=above) if above else sample
     wanted = " or ".join(role for role in CONTENT_ROLES if role in source.roles)
     return RowResult(error=f"the row is empty; give its {wanted}", cause="empty")

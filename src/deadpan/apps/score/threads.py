@@ -1,13 +1,19 @@
-"""Gives each reply the posts above it as context, from a table's ids and parent ids."""
+"""Gives each post those before it as context: its parents by id, or a chat's earlier messages."""
 
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from tempfile import gettempdir
+from typing import Any, NamedTuple
 
 from deadpan.apps.score.inputs import Source
-from deadpan.errors import InputError
+from deadpan.errors import DeadpanError, InputError
 from deadpan.io.cells import is_missing, name_of, text_of
+from deadpan.io.columns import named_column
+from deadpan.io.conversations import THREAD
+from deadpan.io.conversations.chat_log import ChatLog
+from deadpan.io.dates import DateReader
 from deadpan.io.prose import is_blank
 from deadpan.io.text_column import last_name
 
@@ -15,83 +21,169 @@ MOST_TURNS = 4
 # In order of preference: X's numeric ids lose digits in many tools, and its `_str` ones do not.
 _IDS = ("id_str", "id", "comment_id", "tweet_id", "message_id", "post_id", "cid")
 _PARENTS = (
-    "in_reply_to_status_id_str",
-    "in_reply_to_status_id",
-    "in_reply_to_tweet_id",
-    "parent_id",
-    "parent",
-    "parent_comment_id",
-    "reply_to_message_id",
-    "in_reply_to_id",
-    "reply_to_id",
-    "referenced_tweets",
+    *("in_reply_to_status_id_str", "in_reply_to_status_id", "in_reply_to_tweet_id", "parent_id"),
+    *("parent", "parent_comment_id", "reply_to_message_id", "reply_to_msg_id", "in_reply_to_id"),
+    *("reply_to_id", "in_reply_to", "referenced_tweets"),
+    *("reference.messageId", "message_reference.message_id"),
 )
-_REDDIT_KIND = re.compile(r"^t[13]_")
+_CHATS = (THREAD, "thread_id", "chat_id", "chat", "chat_name", "conversation_id", "ticket_id")
+_TIMES = ("time", "timestamp", "date", "created_at")
+_SHORT_NUMBER = re.compile(r"\d{1,7}")
+_SCHEMA = """
+    CREATE TABLE posts (source, number, chat, branch, time, id, kind, parent, parent_kind, text);
+    CREATE INDEX by_number ON posts (source, number);
+    CREATE INDEX by_id ON posts (id, source, number);
+    CREATE INDEX in_order ON posts (source, chat, branch, time, number);
+"""
+_OF_ITS_KIND = "id = :parent AND (kind = :parent_kind OR '' IN (kind, :parent_kind))"
+_IN_ITS_CHAT = "source = :source AND (chat = :chat OR NOT :is_local)"
+_PARENT_QUERIES = (
+    f"{_OF_ITS_KIND} AND {_IN_ITS_CHAT} AND number < :number ORDER BY number DESC",
+    f"{_OF_ITS_KIND} AND {_IN_ITS_CHAT} AND number > :number ORDER BY number",
+    f"{_OF_ITS_KIND} AND source != :source AND NOT :ids_repeat AND (chat = :chat OR NOT :is_local)",
+)
+_PREVIOUS_QUERIES = (
+    "source = :source AND chat = :chat AND branch = :branch AND (time, number) < (:time, :number) "
+    "ORDER BY time DESC, number DESC",
+    "id = :branch AND source = :source AND chat = :chat",  # what a Slack thread is under
+)
+
+
+class _Post(NamedTuple):
+    source: int
+    number: int
+    chat: str
+    branch: str
+    time: str
+    id: str
+    kind: str  # Reddit numbers its comments (t1_) and its submissions (t3_) apart
+    parent: str
+    parent_kind: str
+    text: bytes
 
 
 class Threads:
-    """Every post by its id, in a temporary database, so that memory stays level."""
+    """Every post is in a temporary database, so that memory stays level."""
 
-    def __init__(self, sources: Iterable[Source], chosen: Mapping[str, str]) -> None:
+    def __init__(self, sources: Sequence[Source], chosen: Mapping[str, str]) -> None:
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE posts (id TEXT PRIMARY KEY, parent, text)")
-        self._parent_column: dict[int, str | None] = {}
+        self._database.executescript(_SCHEMA)
+        self._in_turns: set[int] = set()  # the sources where a message answers the one before it
         self.replies = self.orphans = 0
-        for source in sources:
-            own = _column(source, chosen.get("id"), _IDS)
-            parent = self._parent_column[id(source)] = _column(
-                source, chosen.get("parent"), _PARENTS
-            )
-            if own is None:
-                raise _lacking(source, "id")
-            self._database.executemany(
-                "INSERT OR IGNORE INTO posts VALUES (?, ?, ?)", _posts(source, own, parent)
-            )
-        if not any(self._parent_column.values()):
-            raise _lacking(source, "parent")
+        parents = [_column(source, chosen, "parent", _PARENTS) for source in sources]
+        if not any(parents) and not any(_column(s, chosen, "thread", _CHATS) for s in sources):
+            raise _lacking(sources[0], "parent")
+        try:
+            for source, parent in zip(sources, parents, strict=True):
+                rows = self._posts(source, chosen, parent)
+                self._database.executemany(f"INSERT INTO posts VALUES (?{', ?' * 9})", rows)
+            ids, repeated = self._database.execute(
+                "SELECT count(*), total(texts > 1) FROM (SELECT count(DISTINCT text) AS texts "
+                "FROM posts WHERE id != '' GROUP BY id, kind)"
+            ).fetchone()
+        except sqlite3.OperationalError as error:
+            raise DeadpanError(
+                f"{gettempdir()}: the threads cannot be kept ({error}); set TMPDIR to a folder "
+                "with room"
+            ) from None
+        self._ids_repeat = repeated > ids / 100  # a few may be posts that were edited
 
-    def above(self, source: Source, cells: Mapping[str, Any]) -> list[str]:
-        """The texts that the row answers, oldest first, as far as the tables hold them."""
-        parent, texts = _key(cells.get(self._parent_column[id(source)] or "")), []
-        self.replies += parent is not None
+    def above(self, source: Source, number: int) -> list[str]:
+        """The texts before row `number`, oldest first, as far as the tables hold them."""
+        post = self._first(["source = ? AND number = ?"], (id(source), number))
+        texts: list[str] = []
         for step in range(MOST_TURNS):
-            query = "SELECT parent, text FROM posts WHERE id = ?"
-            if not (found := self._database.execute(query, [parent]).fetchone()):
-                self.orphans += parent is not None and not step
+            if post is None:
                 break
-            parent, text = found
-            texts += [text.decode(errors="replace")] if text else []
+            is_reply, known = bool(post.parent), post._asdict()
+            # Chats number their messages from 1, so such an id means nothing outside its own.
+            is_local = self._ids_repeat or _SHORT_NUMBER.fullmatch(post.parent) is not None
+            known |= {"is_local": is_local, "ids_repeat": self._ids_repeat}
+            in_turns = _PREVIOUS_QUERIES if post.source in self._in_turns else ()
+            post = self._first(_PARENT_QUERIES if is_reply else in_turns, known)
+            self.replies += is_reply and not step
+            self.orphans += is_reply and not step and post is None
+            texts += [post.text.decode()] if post and post.text else []
         return texts[::-1]
 
     def close(self) -> None:
         self._database.close()
 
+    def _first(self, conditions: Sequence[str], values: Any) -> _Post | None:
+        for condition in conditions:
+            query = f"SELECT * FROM posts WHERE {condition} LIMIT 1"
+            if found := self._database.execute(query, values).fetchone():
+                return _Post(*found)
+        return None
 
-def _posts(source: Source, own: str, parent: str | None) -> Iterable[tuple[Any, ...]]:
-    for row in source.table:
+    def _posts(self, source: Source, chosen: Mapping[str, str], parent: str) -> Iterator[_Post]:
+        chat = _column(source, chosen, "thread", _CHATS)
+        own = _column(source, chosen, "id", (*_IDS, "ts"), but=parent)
+        if not own and (parent or not chat):
+            raise _lacking(source, "id")
+        # Mails that share a subject need not answer each other, nor need a thread's comments.
+        if chat and (not parent or (chat == THREAD and parent != "in_reply_to")):
+            self._in_turns.add(id(source))
+        times = _Times(source, id(source) in self._in_turns)
+        chat = chat or _column(source, {}, "thread", ("channel_id", "channel"))
+        for number, cells, _ in source.table:
+            text = ""
+            with suppress(InputError):  # the row's own verdict reports it
+                text = text_of(cells, source.roles) or cells.get("title") or ""
+            (kind, key), (parent_kind, to) = (
+                _kind_and_key(cells.get(own)),
+                _kind_and_key(cells.get(parent)),
+            )
+            is_submission = not is_blank(cells.get("title")) and not to
+            kind = kind or ("t1_" if parent_kind else "t3_" if is_submission else "")
+            branch = _kind_and_key(cells.get("thread_ts"))[1]
+            place = (_kind_and_key(cells.get(chat))[1], "" if branch == key else branch)
+            words = str(text).encode(errors="replace")
+            yield _Post(
+                id(source), number, *place, times.of(cells), key, kind, to, parent_kind, words
+            )
+
+
+class _Times:
+    """Some exports list the newest message first. Where times cannot be read, rows keep order."""
+
+    def __init__(self, source: Source, needed: bool) -> None:
+        needed &= not isinstance(source.table, ChatLog)
+        self._column = _column(source, {}, "time", _TIMES) if needed else ""
+        self._read, self._last = DateReader(), ""
         try:
-            text = text_of(row.cells, source.roles) or row.cells.get("title") or ""
+            rows = source.table if self._column else ()
+            self._read.learn(row.cells.get(self._column) for row in rows)
         except InputError:
-            text = ""  # the row's own verdict reports it
-        if key := _key(row.cells.get(own)):
-            yield key, _key(row.cells.get(parent or "")), str(text).encode(errors="replace")
+            self._column = ""
+
+    def of(self, cells: Mapping[str, Any]) -> str:
+        try:
+            self._last = str(self._read(cells.get(self._column)) or self._last)
+        except InputError:
+            self._column = ""
+        return self._last
 
 
-def _key(cell: Any) -> str | None:
+def _kind_and_key(cell: Any) -> tuple[str, str]:
     if isinstance(cell, list):  # X's references, of which one may be the post replied to
         replied = (r for r in cell if isinstance(r, dict) and r.get("type") == "replied_to")
         cell = next(replied, {}).get("id")
-    if is_blank(cell) or is_missing(cell) or cell == "root":
-        return None
-    return _REDDIT_KIND.sub("", ascii(name_of(cell))[1:-1])
+    key = "" if is_missing(cell) or cell == "root" else ascii(name_of(cell))[1:-1]
+    return (key[:3], key[3:]) if key.startswith(("t1_", "t3_")) else ("", key)
 
 
-def _column(source: Source, chosen: str | None, names: tuple[str, ...]) -> str | None:
-    columns = source.table.columns
-    if chosen:
-        return next((name for name in columns if name.casefold() == chosen.casefold()), None)
-    found = [column for column in columns if last_name(column) in names]
-    return min(found, key=lambda c: (c.count("."), names.index(last_name(c))), default=None)
+def _column(
+    source: Source, chosen: Mapping[str, str], role: str, names: tuple[str, ...], but: str = ""
+) -> str:
+    """The column's name, or "" if the table has none."""
+    columns = [column for column in source.table.columns if column != but]
+    if role in chosen:
+        with suppress(InputError):  # another of the tables may have it
+            return named_column(columns, role, chosen[role], source.table.name)
+        return ""
+    found = {c: name for c in columns if (name := c if c in names else last_name(c)) in names}
+    return min(found, key=lambda c: (c.count("."), names.index(found[c])), default="")
 
 
 def _lacking(source: Source, role: str) -> InputError:

@@ -156,6 +156,6 @@ def _unpack(shard: Path) -> Path:
             if isinstance(content, bytes):
                 (draft / f"{cells['id']}.jpg").write_bytes(content)
             posts.append(cells)
-        write_table(draft / "posts.jsonl", ("id", "text", "label"), posts)
+        write_table(draft / "posts.jsonl", ("id", "text", "label"), posts, scratch=True)
 
     return made_once(unpacked_folder(shard), "posts.jsonl", fill)

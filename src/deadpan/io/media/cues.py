@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from deadpan.io.prose import ends_sentence
+
 
 @dataclass(frozen=True)
 class Line:
@@ -37,7 +39,6 @@ _PREFIX = re.compile(rf"\[?({_NAME})\]?(?: ?[(\[][^()\[\]]*[)\]])? ?:(?!\d|/)\s*
 _NAMING_SHARE = 0.2
 # A meeting's transcript opens nearly every cue with whatever its members called themselves.
 _ANY_PREFIX, _MEETING_SHARE = re.compile(r"([^:?!\[\]\n]{1,60}): +"), 0.8
-_SENTENCE_END = re.compile(r"""([.!?。！？♪…]|--|—)["'”’)\]]*$""")
 _TRAILING_OFF = ("...", "…")
 _LONGEST_PAUSE, _LONGEST_OVERLAP, _LONGEST_SENTENCE = 1.0, 0.25, 15  # seconds
 
@@ -85,7 +86,7 @@ def runs_on(line: Line, following: Line) -> bool:
         return False
     if line.text.endswith(_TRAILING_OFF):
         return following.text[:1].islower() or following.text.startswith(_TRAILING_OFF)
-    return not _SENTENCE_END.search(line.text)
+    return not ends_sentence(line.text)
 
 
 def _is_near(line: Line, following: Line) -> bool:

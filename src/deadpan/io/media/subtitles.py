@@ -5,16 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import av
 import pysubs2
 
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
-from deadpan.io.encoding import open_text
-from deadpan.io.media.container import open_container, read_packets, start_time
+from deadpan.io.encoding import InputFile
 from deadpan.io.media.cues import Line, spoken_lines
 from deadpan.io.media.source import source_name
-from deadpan.io.media.tracks import choose_track, listed
 from deadpan.progress import note
 from deadpan.sample import MediaFile
 
@@ -28,9 +25,11 @@ _KARAOKE_TIME = re.compile(r"<[\d:.]+>")
 _ASS_FIELDS = 9  # ReadOrder, Layer, Style, Name, three margins, Effect, Text
 
 
-def read_subtitles(path: PathLike) -> list[Line]:
+def read_subtitles(source: PathLike | InputFile) -> list[Line]:
     """The spoken lines of a subtitle file, whose format is told from its content."""
-    with open_text(path) as file:
+    source = source if isinstance(source, InputFile) else InputFile(source)
+    path = source.name
+    with source.open_text() as file:
         head = file.read(_HEAD_CHARACTERS)
         kind = _format_of(head)
         if kind is None:
@@ -54,6 +53,11 @@ def read_subtitles(path: PathLike) -> list[Line]:
 
 def embedded_subtitles(path: MediaFile, number: int | None = None) -> list[Line]:
     """The lines of text track `number`, or else of that of the English dialogue. None: empty."""
+    import av  # a subtitle file is read without it
+
+    from deadpan.io.media.container import open_container, read_packets, start_time
+    from deadpan.io.media.tracks import choose_track, listed
+
     with open_container(path) as container:
         tracks = [s for s in container.streams.subtitles if s.codec_context and s.codec.text_sub]
         if not choose_track(tracks, number):

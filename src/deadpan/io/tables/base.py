@@ -6,8 +6,9 @@ from base64 import b64encode
 from collections.abc import Collection, Iterator
 from datetime import date, time
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from deadpan.io.encoding import InputFile
 
 SAMPLED_ROWS = 200
 
@@ -21,7 +22,7 @@ class Row(NamedTuple):
 
 
 class Table(ABC):
-    """A table on disk. Each iteration streams it anew.
+    """A table on disk. Each iteration streams it anew, and fails if the file has changed.
 
     `hints` are column names to expect besides the usual ones; they help to find the header.
     `part` names a workbook's sheet, or the path of the records in JSON. `header` is the number
@@ -30,38 +31,60 @@ class Table(ABC):
 
     columns: list[str]
     nested_columns: Collection[str] = ()  # those of `records`, in a format that can nest
+    row_count: int | None = None  # known once it has been read to its end
 
     def __init__(
         self,
-        path: Path,
+        file: InputFile,
         hints: Collection[str] = (),
         part: str | None = None,
         header: str | None = None,
     ) -> None:
-        self.path, self.part, self._given_header = path, part, header
+        self.file, self.name, self.part, self._given_header = file, file.name, part, header
+        self.path = file.path
         self.sheets: list[str] = []
-        self.name = str(path)
         self.choices: list[str] = []  # what was decided for the user, who should be told
         self.unread: list[str] = []  # other parts that may hold posts
-        self.blank_rows = 0  # skipped by the latest iteration
+        # Passed over by the latest iteration. Notices include messages that have no words.
+        self.blank_rows = self.notices = 0
+        self._head: list[Row] | None = None
         self._read_layout(hints)
 
     @abstractmethod
     def _read_layout(self, hints: Collection[str]) -> None: ...
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Row]: ...
+    def _read_rows(self) -> Iterator[Row]: ...
 
     def records(self) -> Iterator[Row]:
         """The rows before nested fields are flattened."""
-        return iter(self)
+        self.blank_rows = self.notices = count = 0
+        for row in self._read_rows():
+            count += 1
+            yield row
+        self.file.check_unchanged()
+        self.row_count = count
+
+    def flat(self, row: Row) -> Row:
+        """One of `records`, with a cell for each of `columns`."""
+        return row
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.flat, self.records()) if self.nested_columns else self.records()
 
     def head(self) -> list[dict[str, Any]]:
         """The cells of the first rows, which show what each column holds."""
-        return [row.cells for row in islice(self, SAMPLED_ROWS)]
+        if self._head is None:
+            self._head = list(islice(self, SAMPLED_ROWS))
+        return [row.cells for row in self._head]
+
+    def skim(self) -> Iterator[Row]:
+        """All rows, from the head if that holds them. It frees the head, as tables may be many."""
+        head, self._head = self._head, None
+        return iter(head if head is not None and len(head) == self.row_count else self)
 
     def count(self) -> int:
-        return sum(1 for _ in self)
+        return sum(1 for _ in self.records()) if self.row_count is None else self.row_count
 
 
 def cell_text(cell: Any) -> str:
@@ -70,8 +93,8 @@ def cell_text(cell: Any) -> str:
         return cell
     if cell is None:
         return ""
-    if isinstance(cell, bool | list | tuple | dict):
+    if isinstance(cell, (bool, list, tuple, dict)):
         return json.dumps(cell, ensure_ascii=False, default=cell_text)
     if isinstance(cell, bytes):
         return b64encode(cell).decode()
-    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
+    return cell.isoformat() if isinstance(cell, (date, time)) else str(cell)

@@ -5,10 +5,9 @@ import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TextIO
 
-from deadpan.io.compressed import inner_suffix
-from deadpan.io.encoding import bounded_lines, open_text
 from deadpan.io.tables.base import cell_text
 from deadpan.io.tables.grid import HEAD_ROWS, GridTable, Record
 from deadpan.io.tables.header import Head, Header, find_header
@@ -18,28 +17,51 @@ _NO_DELIMITER = "\uffff"  # a noncharacter: in a one-column table, commas belong
 _LONGEST_CELL = 1 << 27
 _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]+')  # Excel's own first line
 _QUOTED = re.compile(r' "(?:[^"]|"")*+"')
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
+# A spreadsheet takes such a cell for a formula, unless a ' stands before it. Any ' that the text
+# has there gets one more, so that reading can always take one off.
+_FORMULA = re.compile(r"'*(?![-+]\d[\d.,]*(?:[eE][-+]?\d+|%)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_COMMA_LOCALE = re.compile(r"[-+]?\d[\d.]*,\d+ ?[%€]?|\d\d\.\d\d\.\d{4}(?: [\d:]+)?")
+_DECIMAL_POINT = re.compile(r"[-+]?\d+\.(?:\d\d?|\d{4,})")
 
 
 class Dialect(NamedTuple):
-    delimiter: str
-    encoding: str
+    delimiter: str = ","
+    encoding: str = "utf-8"
+    ending: str = "\n"
+    decimal: str = "."
+    first_line: str = ""  # Excel's `sep=`
 
 
 class DelimitedTable(GridTable):
     """Also plain text with one post a line, which is a table of one column."""
 
-    _padded = _literal = False
+    _padded = _literal = _guarded = False
 
     def _read_layout(self, hints: Collection[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-        with open_text(self.path, newline="") as file:
-            self.encoding, declared = file.encoding, _DECLARED.fullmatch(file.readline(16))
-        suffix = inner_suffix(self.path)
-        self._declared = declared and declared[1]
-        order = self._declared or ("\t,;|" if suffix == ".tsv" else _DELIMITERS)
-        heads = {delimiter: self._head(delimiter) for delimiter in order}
+        first = next(self.file.lines(""), "")
+        self._declared = _DECLARED.fullmatch(first)
+        head = self._read_header(hints, self.file.suffix)
+        cells = [cell for row in head[self._last_header :] for cell in row]
+        # Where no formula is left bare, the ' before one is a guard and not the writer's.
+        bare = (cell for cell in cells if _FORMULA.match(cell) and not cell.startswith("'"))
+        self._guarded = not self._literal and not any(bare)
+        self.columns = [self._unguarded(name) for name in self.columns]
+        has_commas = self._joiner != "," and any(map(_COMMA_LOCALE.fullmatch, cells))
+        # A code page may not hold all that is added, and a spreadsheet opens UTF-8 by its BOM.
+        self.dialect = Dialect(
+            self._joiner,
+            self.file.encoding if self.file.encoding in ("utf-8", "utf-16") else "utf-8-sig",
+            "\r\n" if first.endswith("\r\n") else "\n",
+            "," if has_commas and not any(map(_DECIMAL_POINT.fullmatch, cells)) else ".",
+            first if self._declared else "",
+        )
+
+    def _read_header(self, hints: Collection[str], suffix: str) -> Head:
+        order = (
+            self._declared[1] if self._declared else "\t,;|" if suffix == ".tsv" else _DELIMITERS
+        )
+        heads = {delimiter: self._first_rows(delimiter) for delimiter in order}
         headers = {
             mark: found
             for mark, head in heads.items()
@@ -47,63 +69,50 @@ class DelimitedTable(GridTable):
         }
         best = max(headers, key=lambda mark: headers[mark].strength, default=None)
         if best is None:
-            self._read_lines(hints, suffix)
-            return
+            self._literal = suffix == ".txt"
+            head = self._first_rows(_NO_DELIMITER)
+            header = find_header(head, hints)
+            if header and self._literal:  # any line may be a post, even one that reads "Text"
+                first = next(n for n, row in enumerate(head) if row and row[0].strip())
+                header = Header(first, (), absent=head[first][0].strip() not in ("text", *hints))
+            self._take_header(head, header)
+            return head
         head, header = heads[best], headers[best]
-        self._take_header(head, header)
-        self._joiner = best
-        self.delimiter = best if len(self._header) > 1 or not self.header_number else _NO_DELIMITER
+        is_wide = len(head[header.position]) > 1
         # A table typed as `a, b` has a space after every delimiter; otherwise spaces are data.
-        self._padded = len(self._header) > 1 and _always_spaced(best, head[header.position :])
-        if self._padded:
-            self.choices.clear()
-            self._take_header(self._head(best), header)
+        self._padded = is_wide and _always_spaced(best, head[header.position :])
+        self._take_header(head := self._first_rows(best) if self._padded else head, header)
+        self._joiner, self.delimiter = best, best if is_wide or header.absent else _NO_DELIMITER
+        return head
 
-    def _read_lines(self, hints: Collection[str], suffix: str) -> None:
-        self._literal = suffix == ".txt"
-        head = self._head(_NO_DELIMITER)
-        header = find_header(head, hints)
-        if header and self._literal:  # any line may be a post, even one that reads "Text"
-            first = next(n for n, row in enumerate(head) if row and row[0].strip())
-            header = Header(first, (), absent=head[first][0].strip() not in ("text", *hints))
-        self._take_header(head, header)
-
-    @property
-    def dialect(self) -> Dialect:
-        """How to write it so that a spreadsheet opens it as before."""
-        keeps = self.encoding in ("utf-8", "utf-8-sig", "utf-16")
-        return Dialect(self._joiner, self.encoding if keeps else "utf-8-sig")
-
-    @property
-    def is_regular(self) -> bool:
-        """Whether any CSV parser finds the same cells in it."""
-        plain = not (self._padded or self._literal) and self.delimiter != _NO_DELIMITER
-        return plain and self.header_number == 1 and self.encoding.startswith("utf-8")
-
-    def _head(self, delimiter: str) -> list[Sequence[str]]:
+    def _first_rows(self, delimiter: str) -> list[Sequence[str]]:
         self.delimiter = delimiter
-        return [cells for cells, _ in islice(self._records(), HEAD_ROWS)]
+        return [cells for cells, _ in islice(self._cells(), HEAD_ROWS)]
 
-    def _records(self) -> Iterator[Record]:
-        with open_text(self.path, "", self.encoding) as file:
-            lines = _Lines(bounded_lines(file, self.name))
-            if self._declared:
-                next(lines)
-                yield [], None  # a blank row, so that the numbers stay an editor's
-            quoting: Any = csv.QUOTE_NONE if self._literal else csv.QUOTE_MINIMAL
-            options = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
-            reader = csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
-            while True:
-                lines.taken.clear()
-                try:
-                    cells = next(reader, None)
-                except csv.Error:
-                    yield self._stray_quote(lines.keep_first())
-                    continue
-                if cells is None:
-                    return
-                if cells != ["\x1a"]:  # the end-of-file mark of DOS
-                    yield cells, None
+    def _cells(self) -> Iterator[Record]:
+        lines = _Lines(self.file.lines(""))
+        if self._declared:
+            next(lines)
+            yield [], None  # a blank row, so that the numbers stay an editor's
+        quoting: Any = csv.QUOTE_NONE if self._literal else csv.QUOTE_MINIMAL
+        options = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
+        reader = csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
+        while True:
+            lines.taken.clear()
+            try:
+                cells = next(reader, None)
+            except csv.Error:
+                yield self._stray_quote(lines.keep_first())
+                continue
+            if cells is None:
+                return
+            if "'" in lines.taken[0] or len(lines.taken) > 1:
+                cells = list(map(self._unguarded, cells))
+            if cells != ["\x1a"]:  # the end-of-file mark of DOS
+                yield cells, None
+
+    def _unguarded(self, cell: str) -> str:
+        return cell[1:] if self._guarded and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
     def _stray_quote(self, line: str) -> Record:
         """Read one line whose quotes are not CSV's, so that they swallow no other row."""
@@ -160,24 +169,18 @@ def write_delimited(
     file: TextIO,
     columns: Sequence[str],
     rows: Iterable[Mapping[str, Any]],
-    delimiter: str,
+    dialect: Dialect,
     spreadsheet_safe: bool,
 ) -> None:
-    render = _inert_text if spreadsheet_safe else cell_text
+    def text_of(cell: Any) -> str:
+        if isinstance(cell, float):
+            return str(cell).replace(".", dialect.decimal)
+        text = cell_text(cell)
+        return f"'{text}" if spreadsheet_safe and text and _FORMULA.match(text) else text
+
     # csv quotes a carriage return only if its own line ending has one.
-    writer = csv.writer(_UnixEndings(file), delimiter=delimiter, lineterminator="\r\n")
-    writer.writerow(map(render, columns))
-    writer.writerows([render(row.get(column)) for column in columns] for row in rows)
-
-
-class _UnixEndings:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-
-    def write(self, record: str) -> None:
-        self._file.write(record[:-2] + "\n")
-
-
-def _inert_text(cell: Any) -> str:
-    text = cell_text(cell)
-    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+    lines = SimpleNamespace(write=lambda line: file.write(line[:-2] + dialect.ending))
+    writer = csv.writer(lines, delimiter=dialect.delimiter, lineterminator="\r\n")
+    file.write(dialect.first_line)
+    writer.writerow(map(text_of, columns))
+    writer.writerows(map(text_of, map(row.get, columns)) for row in rows)

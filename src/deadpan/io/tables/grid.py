@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from deadpan.errors import InputError
 from deadpan.io.columns import distinct_names
 from deadpan.io.prose import is_blank
 from deadpan.io.tables.base import Row, Table, cell_text
-from deadpan.io.tables.header import Header
+from deadpan.io.tables.header import Header, survey_rows
 
 HEAD_ROWS = 60
 Record = tuple[Sequence[Any], str | None]  # cells, and what is wrong with them
@@ -18,7 +19,7 @@ class GridTable(Table):
     _joiner = ","
 
     @abstractmethod
-    def _records(self) -> Iterator[Record]: ...
+    def _cells(self) -> Iterator[Record]: ...
 
     def _take_header(self, head: Sequence[Sequence[Any]], header: Header | None) -> None:
         if header is None:
@@ -41,18 +42,19 @@ class GridTable(Table):
             self.choices.append(f"the header is row {self.header_number}, under {above} of title")
         names = [cell_text(cell) for cell in self._header]
         below = head[header.position + 1 :]
+        self._last_header = self.header_number
+        if not header.absent and (more := survey_rows(names, below)):
+            self._last_header += more
+            self.choices.append(f"the survey's answers begin in row {self._last_header + 1}")
         while is_blank(names[-1]) and all(
             len(row) < len(names) or is_blank(row[len(names) - 1]) for row in below
         ):
             names.pop()
         self.columns = distinct_names(names)
 
-    def __iter__(self) -> Iterator[Row]:
+    def _read_rows(self) -> Iterator[Row]:
         columns, width = self.columns, len(self.columns)
-        self.blank_rows = 0
-        for number, (cells, fault) in enumerate(self._records(), 1):
-            if number <= self.header_number:
-                continue
+        for number, (cells, fault) in islice(enumerate(self._cells(), 1), self._last_header, None):
             # A lone empty string is how CSV writers mark an empty cell in a one-column table.
             if all(map(is_blank, cells)) and not (width == 1 and cells == [""]):
                 self.blank_rows += 1

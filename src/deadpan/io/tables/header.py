@@ -1,4 +1,4 @@
-"""Which row of a grid is its header, if any is."""
+"""Which row of a grid is its header, if any is. No row is passed over without plain evidence."""
 
 import re
 from collections import Counter
@@ -6,12 +6,14 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from deadpan.io.columns import HEADER_NAMES, USUAL_NAMES, fold_name
-from deadpan.io.prose import is_blank, is_number, mean_words, word_count
+from deadpan.io.prose import mean_words, word_count
 from deadpan.io.tables.base import cell_text
 
 Head = Sequence[Sequence[Any]]
 
 _FIGURES = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*")  # a number or a date
+_PROMPT = re.compile(r"(?:please|tell us|describe|any)\b|.*\byour?\b.*[?:](?: \(.*\))?$", re.I)
+_PLAIN_NAME = re.compile(r"(?i)name|author|user(name)?|customer|e-?mail|date|time(stamp)?|country")
 _LONGEST_NAME = 3  # words
 _LONGEST_TITLE = 3  # rows
 
@@ -32,79 +34,88 @@ class Header(NamedTuple):
 
 
 def find_header(head: Head, hints: Collection[str]) -> Header | None:
-    """The first row that names columns; failing that, the first of the commonest width."""
-    rows = {
-        position: [fold_name(cell_text(cell)[:200]) for cell in row]
-        for position, row in enumerate(head)
-        if not all(map(is_blank, row))
-    }
+    """The first row that is as wide as the table, unless another plainly names the columns."""
+    texts = ([cell_text(cell)[:200].strip() for cell in row] for row in head)
+    rows = {position: row for position, row in enumerate(texts) if any(row)}
     if not rows:
         return None
     hinted = {fold_name(hint) for hint in hints} - {""}
-    filled = {position: sum(map(bool, row)) for position, row in rows.items()}
-    named = [
-        Header(position, (len(hinted & set(row)), len(HEADER_NAMES & set(row)), len(row)))
-        for position, row in rows.items()
-        if (hinted | HEADER_NAMES) & set(row)
-        and (position == min(rows) or not _is_data(row, rows.values(), hinted))
-        and (filled[position] > 1 or _could_follow_a_title(head, position))
-    ]
-    first_hinted = any(header.strength[0] for header in named)
-    if named and (first_hinted or not _follows_data(head, named[0].position, filled)):
-        most_hints = max(header.strength[0] for header in named)
-        named = [header for header in named if header.strength[0] == most_hints]
-        first = named[0]
-        if filled[first.position] > 1:
-            return first
-        # A lone "Sarcasm" or "Text" is a title if a fuller header follows.
-        return next((header for header in named if sum(header.strength[:2]) > 1), first)
-    width, rows_of_width = Counter(filled.values()).most_common(1)[0]
-    position = next(position for position in rows if filled[position] >= min(width, 2))
-    below = [head[later] for later in rows if later > position]
-    absent = not _looks_like_names(head[position], below)
+    ends = {at: max(n for n, cell in enumerate(row, 1) if cell) for at, row in rows.items()}
+    filled = {at: sum(map(bool, row)) for at, row in rows.items()}
+    width, count = Counter(sorted(ends.values(), reverse=True)).most_common(1)[0]
+    least = min(2, Counter(sorted(filled.values(), reverse=True)).most_common(1)[0][0])
+    full = next((at for at in rows if ends[at] >= width and filled[at] >= least), min(rows))
+    below = [row for at, row in rows.items() if at > full]
+
+    def header(at: int) -> Header:
+        names = set(map(fold_name, rows[at]))
+        known = names & HEADER_NAMES - ({*USUAL_NAMES["label"]} if at > full else set())
+        return Header(at, (len(names & hinted), len(known), len(rows[at])))
+
+    def is_plain(other: Header) -> bool:
+        at, row = other.position, rows[other.position]
+        above = [rows[earlier] for earlier in rows if earlier < at]
+        if other.strength[0] or at == full:
+            return other.strength[0] > 0 or filled[at] == 1 or _vote(row, below) >= 0
+        if at < full:  # rows may have more cells than the header, if commas are not quoted
+            return not _is_names(rows[full])
+        if len(above) > _LONGEST_TITLE or not _is_names(row):
+            return False
+        if other.strength[1] > 1 or at - 1 not in rows:
+            return True
+        return (
+            filled[at] > 1
+            and not any(word_count(c) > _LONGEST_NAME for c in rows[full])
+            and (not _is_names(rows[full]))
+        )
+
+    named = [each for each in map(header, rows) if each.is_named and is_plain(each)]
+    if named:  # a lone "Sarcasm" or "Text" is a title if a fuller header follows
+        return max(named, key=lambda h: (h.strength[0], filled[h.position] > 1, -h.position))
+    vote = _vote(rows[full], below)
+    absent = vote < 0 if vote else not _reads_as_header(rows[full], below)
     # Without a header nothing shows where the data starts, so no row is passed over.
-    return Header(min(rows) if absent else position, (0, 0, rows_of_width * (width > 1)), absent)
+    return Header(min(rows) if absent else full, (0, 0, count * (width > 1)), absent)
 
 
-def _could_follow_a_title(head: Head, position: int) -> bool:
-    """A lone name below other rows is a post, unless they are few and a blank row ends them."""
-    above = [row for row in head[:position] if not all(map(is_blank, row))]
-    return not above or (len(above) <= _LONGEST_TITLE and all(map(is_blank, head[position - 1])))
+def survey_rows(header: Sequence[Any], below: Head) -> int:
+    """How many further header rows a survey tool has put under the first."""
+    rows = [[cell_text(cell) for cell in row] for row in below[:2]]
+    for count, row in enumerate(rows, 1):
+        if any(cell.startswith('{"ImportId"') for cell in row):  # Qualtrics
+            return count
+    names, second = [cell_text(cell) for cell in header], rows[0] if rows else []
+    spelled_out = (a != b and a == b.replace(" ", "") for a, b in zip(names, second, strict=False))
+    return int(any(spelled_out) or bool({"Open-Ended Response", "ResponseID"} & set(second)))
 
 
-def _follows_data(head: Head, position: int, filled: dict[int, int]) -> bool:
-    """Whether more rows as full as this one lie above it than a title has."""
-    return sum(at < position and n >= filled[position] for at, n in filled.items()) > _LONGEST_TITLE
+def _is_names(row: Sequence[str]) -> bool:
+    return not any(_FIGURES.fullmatch(c) or word_count(c) > _LONGEST_NAME for c in row)
 
 
-def _is_data(row: list[str], rows: Collection[list[str]], hinted: set[str]) -> bool:
-    """Whether a column's name is here only as a value, such as the label "sarcastic"."""
-    if hinted & set(row):
-        return False
-    labels = set(USUAL_NAMES["label"])
-    places = [place for place, cell in enumerate(row) if cell in HEADER_NAMES - labels]
-    if len(places) != 1 or labels & set(row):
-        return not places
-    place = places[0]
-    recurs = any(other != row and other[place : place + 1] == [row[place]] for other in rows)
-    return recurs or any(is_number(cell) or cell.count("_") > 2 * _LONGEST_NAME for cell in row)
+def _vote(first: Sequence[str], below: Head) -> int:
+    """1 if a word stands over a column of ids or dates; else -1 if a cell is like those below."""
+    vote = 0
+    for place, name in enumerate(first):
+        cells = [row[place] for row in below if place < len(row) and row[place] and row != first]
+        if not name or not cells:
+            continue
+        is_coded = all(re.search(r"\d", c) and word_count(c) <= _LONGEST_NAME for c in cells)
+        if is_coded and not re.search(r"\d", name):
+            return 1
+        if name in cells or (is_coded and _shape(name) in map(_shape, cells)):
+            vote = -1
+    return vote
 
 
-def _looks_like_names(first: Sequence[Any], below: Head) -> bool:
-    columns = [
-        (cell, [row[place] for row in below if place < len(row) and not is_blank(row[place])])
-        for place, cell in enumerate(first)
-        if not is_blank(cell)
-    ]
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell))
 
-    def figures(cell: Any) -> bool:
-        return bool(_FIGURES.fullmatch(cell_text(cell)))
 
-    if any(cells and all(map(figures, cells)) and not figures(name) for name, cells in columns):
-        return True
-    if any(figures(name) or word_count(name) > _LONGEST_NAME for name, _ in columns):
-        return False
-    if len(columns) > 1:
-        return True
-    ((name, cells),) = columns
-    return cell_text(name).strip().isidentifier() and mean_words(cells) > _LONGEST_NAME
+def _reads_as_header(first: Sequence[str], below: Head) -> bool:
+    names = [cell for cell in first if cell]
+    if any(_PROMPT.match(name) or _PLAIN_NAME.fullmatch(name) for name in names):
+        return bool(below)
+    if len(names) > 1 or not _is_names(names):
+        return _is_names(names)
+    return names[0].isidentifier() and mean_words([c for r in below for c in r]) > _LONGEST_NAME

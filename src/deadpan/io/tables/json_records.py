@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from deadpan.errors import InputError
 from deadpan.io.columns import MEDIA, fold_name
+from deadpan.io.conversations.messages import TRANSCRIPTS
 from deadpan.io.prose import joined
 from deadpan.io.text_column import USUAL, Candidate, Naming, best_candidates, naming_of
 
 SAMPLED = 200  # records of each list, and members of each object, that the choice looks at
 # A role's own structure, such as a picture as {bytes, path}, stays in one cell.
 _KEPT_WHOLE = (*MEDIA, "context")
-_NEVER_POSTS = ("errors", "warnings", "context")
+_NEVER_POSTS = ("errors", "warnings", "context", "words", "word_segments", "blocks")
 
 
 class RecordList(NamedTuple):
@@ -35,6 +36,8 @@ class RecordList(NamedTuple):
 
 def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"user": {"name": 1}}` becomes `{"user.name": 1}`. Lists stay as they are."""
+    if not prefix and dict not in map(type, record.values()):
+        return dict(record)
     cells: dict[str, Any] = {}
     for key, cell in record.items():
         if isinstance(cell, dict) and cell and (prefix or not is_a_role(key, cell)):
@@ -76,6 +79,10 @@ def choose_records(
     named = [each for each in lists if each.is_named]
     if len(roots) == 1:  # the envelope of a reply may have a `message` too
         named = [each for each in named if each.path] or named
+    # A transcript has its whole text beside the parts of it.
+    parts = [each.path for each in named if each.path.rpartition(".")[2] in TRANSCRIPTS]
+    if parts and not {*hints} - {"text"}:
+        return parts[0], []
     if own & {*USUAL, *MEDIA} and not hints:
         chosen = ""
     elif named:

@@ -3,16 +3,16 @@
 import json
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 from math import isfinite
+from pathlib import PurePath
 from typing import Any, TextIO
 
 from deadpan.errors import InputError, LimitError
 from deadpan.io.columns import HEADER_NAMES, fold_name
-from deadpan.io.compressed import inner_suffix
-from deadpan.io.encoding import bounded_lines, open_text
+from deadpan.io.conversations.messages import are_messages, chat_name, is_notice, message_cells
 from deadpan.io.safe_json import parse_json
-from deadpan.io.tables.base import Row, Table, cell_text
+from deadpan.io.tables.base import SAMPLED_ROWS, Row, Table, cell_text
 from deadpan.io.tables.json_records import SAMPLED, choose_records, flatten, select
 from deadpan.io.tables.json_scanner import CHUNK, Scanner
 
@@ -22,97 +22,110 @@ class JsonTable(Table):
 
     def _read_layout(self, hints: Collection[str]) -> None:
         self._names = HEADER_NAMES | {fold_name(hint) for hint in hints}
-        with open_text(self.path) as file:
-            self._encoding, self._by_line = file.encoding, self._is_line_delimited(file.read(CHUNK))
-        self._path, self._keyed = self.part or "", False
-        if self.part is None:
-            self._choose(hints)
-        # Any object may bring a new key, so the columns are known only after a whole pass.
-        keys: dict[str, Any] = {}
-        nested: dict[str, Any] = {}
-        self._count, first_fault = 0, None
-        for number, record, fault in self.records():
-            keys.update(dict.fromkeys(flatten(record)))
-            nested.update(dict.fromkeys(record))
-            self._count += 1
-            first_fault = first_fault or (fault and f"{self.name}, row {number}: {fault}")
-        if not keys and self.part:
-            raise InputError(f"{self.name} has no records at {self.part!r}; check `records`")
-        if not keys:
-            raise InputError(first_fault or f"{self.name} is empty; give one object for each row")
-        self.columns, self.nested_columns = list(keys), list(nested)
-
-    def _choose(self, hints: Collection[str]) -> None:
-        with self._open() as file:
-            if self._by_line:
-                roots = [row.cells for row in islice(self._lines(file), SAMPLED)]
-            else:
-                scanner = Scanner(file, self.name)
-                is_object = next(scanner.documents(), "[") == "{"
-                roots = [scanner.outline()] if is_object else list(islice(self._items(), SAMPLED))
-                self._keyed = is_object and self._unwrap(roots[0]) is not None
-        if not self._keyed:
+        with self.file.open_text() as file:
+            self._by_line = self._is_line_delimited(file.read(CHUNK))
+        self._path, self._keyed, self._chat = self.part or "", False, None
+        roots = self._roots()
+        if self.part is None and not self._keyed:
             self._path, others = choose_records(roots, [hint for hint in hints if hint], self.name)
             self.choices += [f"the rows are the list {self._path!r}"] if self._path else []
             self.unread = [f"the list {path!r} is not read; `records` picks it" for path in others]
+        first = [
+            flatten(r) for r in islice(select(roots, self._path), SAMPLED) if isinstance(r, dict)
+        ]
+        if are_messages(self._path, first):
+            self._chat = (len(roots) == 1 and chat_name(flatten(roots[0]))) or self._stem
+        # Any object may bring a new key, so the columns are known only after a whole pass.
+        keys: dict[str, Any] = {}
+        nested: dict[str, Any] = {}
+        head: list[Row] = []
+        first_fault = None
+        for record in self.records():
+            keys |= (row := self.flat(record)).cells
+            nested |= record.cells
+            head += [row] if len(head) < SAMPLED_ROWS else []
+            first_fault = first_fault or (
+                row.fault and f"{self.name}, row {row.number}: {row.fault}"
+            )
+        if not keys and self.part:
+            raise InputError(f"{self.name} has no records at {self.part!r}; check `records`")
+        if not keys and not self.notices:
+            raise InputError(first_fault or f"{self.name} is empty; give one object for each row")
+        self.columns, self.nested_columns, self._head = list(keys) or ["text"], list(nested), head
 
-    def count(self) -> int:
-        return self._count
+    @property
+    def _stem(self) -> str:
+        return PurePath(self.name).stem
 
-    def _open(self) -> TextIO:
-        return open_text(self.path, encoding=self._encoding)
+    def _roots(self) -> list[Any]:
+        if self._by_line:
+            return [row.cells for row in islice(self._lines(), SAMPLED)]
+        with self.file.open_text() as file:
+            scanner = Scanner(file, self.name)
+            if (mark := next(scanner.documents(), "")) != "{":
+                return scanner.first_items() if mark == "[" else []
+            root = scanner.outline()
+        self._keyed = self.part is None and self._unwrap(root) is not None
+        return [root]
 
     def _is_line_delimited(self, head: str) -> bool:
         lines = [line.strip() for line in head.split("\n") if line.strip()]
         if not lines or lines[0] == "{" or (lines[0][0] == "[" and lines[0][-1] != "]"):
             return False
-        if inner_suffix(self.path) in (".jsonl", ".ndjson"):
+        if self.file.suffix in (".jsonl", ".ndjson"):
             return len(lines) > 1 or len(head) == CHUNK
         return len(lines) > 1 and lines[0][0] == lines[1][0] == "{" and lines[0][-1] == "}"
 
-    def __iter__(self) -> Iterator[Row]:
-        return (row._replace(cells=flatten(row.cells)) for row in self.records())
+    def flat(self, row: Row) -> Row:
+        return Row(row.number, cells, row.fault) if (cells := flatten(row.cells)) else row
 
-    def records(self) -> Iterator[Row]:
-        """The rows as they are nested. In pages of records, the records are what is counted."""
-        self.blank_rows = 0
-        if not self._by_line:
-            yield from (_as_row(number, item) for number, item in enumerate(self._items(), 1))
-            return
-        with self._open() as file:
+    def _read_rows(self) -> Iterator[Row]:
+        """In pages of records, the records are what is counted."""
+        for row, holder in self._line_rows() if self._by_line else self._item_rows():
+            if self._chat is None or row.fault:
+                yield row
+            elif is_notice(cells := flatten(row.cells)):
+                self.notices += 1
+            else:
+                added = message_cells(cells, chat_name(flatten(holder)) or self._chat)
+                yield Row(row.number, row.cells | added)
+
+    def _line_rows(self) -> Iterator[tuple[Row, dict[str, Any]]]:
+        numbers = count(1)
+        for line in self._lines():
             if not self._path:
-                yield from self._lines(file)
-                return
-            number = 0
-            for line in self._lines(file):
-                for item in [None] if line.fault else select(line.cells, self._path):
-                    number += 1
-                    fault = line.fault and f"line {line.number}: {line.fault}"
-                    yield Row(number, {}, fault) if fault else _as_row(number, item)
+                yield line, {}
+            elif line.fault:
+                yield Row(next(numbers), {}, f"line {line.number}: {line.fault}"), {}
+            else:
+                holder = {"id": line.number} | line.cells
+                yield from ((_as_row(next(numbers), r), holder) for r in select(holder, self._path))
 
-    def _lines(self, file: TextIO) -> Iterator[Row]:
-        for number, line in enumerate(bounded_lines(file, self.name), 1):
+    def _item_rows(self) -> Iterator[tuple[Row, dict[str, Any]]]:
+        numbers = count(1)
+        with self.file.open_text() as file:
+            scanner = Scanner(file, self.name)
+            for mark in scanner.documents():
+                if self._keyed and mark == "{":
+                    value = scanner.outline(most=sys.maxsize)
+                    items = self._unwrap(value) or [value]
+                else:
+                    items = scanner.records(self._path)
+                yield from ((_as_row(next(numbers), item), scanner.holder) for item in items)
+
+    def _lines(self) -> Iterator[Row]:
+        for number, line in enumerate(self.file.lines(), 1):
             if not line.strip():
                 self.blank_rows += 1
                 continue
             try:
-                yield _as_row(number, parse_json(line.lstrip("\ufeff"), "the line"))
+                yield _as_row(number, parse_json(line, "the line"))
             except LimitError as error:
                 yield Row(number, {}, str(error))
             except ValueError as error:
                 cause = getattr(error, "msg", error)
                 start = line.strip()[:60]
                 yield Row(number, {}, f"{start!r} is not valid JSON ({cause}); correct the line")
-
-    def _items(self) -> Iterator[Any]:
-        with self._open() as file:
-            scanner = Scanner(file, self.name)
-            for mark in scanner.documents():
-                if self._keyed and mark == "{":
-                    value = scanner.outline(most=sys.maxsize)
-                    yield from self._unwrap(value) or [value]
-                else:
-                    yield from scanner.records(self._path)
 
     def _unwrap(self, value: dict[str, Any]) -> Iterable[Any] | None:
         """The rows of an object in one of pandas' layouts, or keyed by id. These are read whole."""
@@ -153,13 +166,16 @@ def write_json(
     file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], by_line: bool
 ) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
-    objects = (encode({column: _finite(row.get(column)) for column in columns}) for row in rows)
-    if by_line:
-        file.writelines(f"{text}\n" for text in objects)
-        return
-    file.write("[")
-    file.writelines(f"{',' if index else ''}\n{text}" for index, text in enumerate(objects))
-    file.write("\n]\n")
+
+    def as_json(row: Mapping[str, Any]) -> str:
+        cells = {column: row.get(column) for column in columns}
+        text = encode(cells)
+        return encode(_finite(cells)) if "NaN" in text or "Infinity" in text else text
+
+    file.write("" if by_line else "[")
+    for index, text in enumerate(map(as_json, rows)):
+        file.write(f"{text}\n" if by_line else f"{',' if index else ''}\n{text}")
+    file.write("" if by_line else "\n]\n")
 
 
 def _finite(cell: Any) -> Any:

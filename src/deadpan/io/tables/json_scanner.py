@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any, TextIO
 
 from deadpan.errors import InputError
 from deadpan.io.safe_json import DECODER, check_depth
-from deadpan.io.tables.json_records import SAMPLED, descend, select
+from deadpan.io.tables.json_records import SAMPLED, descend
 from deadpan.limits import JSON_DEPTH, RECORD_MB
 
 CHUNK = 1 << 16
@@ -23,6 +25,7 @@ class Scanner:
     def __init__(self, file: TextIO, name: str) -> None:
         self._file, self._name = file, name
         self._buffer, self._position, self._lines_passed = "", 0, 0
+        self.holder: dict[str, Any] = {}
         self._refill()
         if script := ASSIGNMENT.match(self._buffer):
             self._position = script.end()
@@ -36,34 +39,41 @@ class Scanner:
                 yield mark
 
     def records(self, path: str, levels: int = 0) -> Iterator[Any]:
-        """Those at `path` within the next value."""
+        """Those at `path` within the next value. `holder` has the fields before their list."""
         mark = self._peek()
         if mark == "[":
             for _ in self._parts("]", levels):
-                item = self.value(levels + 1)
-                yield from select(item, path) if path else [item]
+                yield from self.records(path, levels + 1) if path else [self.value(levels + 1)]
         elif mark == "{" and path:
+            self.holder = {}
             for key in self._members(levels):
                 if (rest := descend(path, key)) is None:
-                    self.outline(levels + 1, 0)
+                    self.holder[key] = self.outline(levels + 1, 5)
                 else:
                     yield from self.records(rest, levels + 1)
         elif (value := self.value(levels)) is not None and (isinstance(value, dict) or not levels):
             yield value
 
     def outline(self, levels: int = 0, most: int = SAMPLED) -> Any:
-        """The next value, with only the `most` first parts of each outer list and object."""
-        mark, kept = self._peek(), {}
-        if mark == "[":
-            values = (self.value(levels + 1) for _ in self._parts("]", levels))
-            return [value for place, value in enumerate(values) if place < most]
-        if mark != "{":
+        """The next value. Of a large list or object in it, only the `most` first parts are kept."""
+        if (mark := self._peek()) not in ("[", "{"):
             return self.value(levels)
-        for place, key in enumerate(self._members(levels)):
-            value = self.outline(levels + 1, most) if place < SAMPLED else self.value(levels + 1)
+        with suppress(ValueError, RecursionError):  # it ends within the buffer
+            value, end = DECODER.raw_decode(self._buffer, self._position)
+            check_depth(self._buffer[self._position : end], self._name, levels)
+            self._position = end
+            return value
+        kept = {}
+        keys = self._members(levels) if mark == "{" else self._parts("]", levels)
+        for place, key in enumerate(keys):
+            value = self.outline(levels + 1, most)
             if place < most:
-                kept[key] = value
-        return kept
+                kept[key if mark == "{" else place] = value
+        return kept if mark == "{" else list(kept.values())
+
+    def first_items(self) -> list[Any]:
+        """The outlines of the first items of the next value, which is a list."""
+        return [self.outline(1) for _ in islice(self._parts("]", 0), SAMPLED)]
 
     def value(self, levels: int = 0) -> Any:
         self._peek()

@@ -32,22 +32,15 @@ class ParquetTable(Table):
     def _read_layout(self, hints: Collection[str]) -> None:
         with self._open() as file:
             self.types = {field.name: field.type for field in file.schema_arrow}
-            self._count: int = file.metadata.num_rows
+            self.row_count = file.metadata.num_rows
         self._paths = {".".join(path): path for path in _leaves(self.types)}
         self.columns, self.nested_columns = list(self._paths), list(self.types)
 
-    def count(self) -> int:
-        return self._count
+    def flat(self, row: Row) -> Row:
+        cells = {name: reduce(_field, path, row.cells) for name, path in self._paths.items()}
+        return Row(row.number, cells)
 
-    def __iter__(self) -> Iterator[Row]:
-        if self.columns == self.nested_columns:
-            return self.records()
-        return (
-            Row(number, {name: reduce(_field, path, cells) for name, path in self._paths.items()})
-            for number, cells, _ in self.records()
-        )
-
-    def records(self) -> Iterator[Row]:
+    def _read_rows(self) -> Iterator[Row]:
         with self._open() as file:
             plain = pa.schema([f.with_type(_stand_in(f.type)) for f in file.schema_arrow])
             batches = file.iter_batches(_ROWS_READ, use_threads=False)
@@ -58,7 +51,10 @@ class ParquetTable(Table):
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
         try:
-            with pq.ParquetFile(self.path, buffer_size=1 << 18, pre_buffer=False) as file:
+            with (
+                self.file.open_bytes() as opened,
+                pq.ParquetFile(opened, buffer_size=1 << 18, pre_buffer=False) as file,
+            ):
                 yield file
         except (pa.ArrowException, OSError, UnicodeError) as error:
             cause = str(error).strip().partition("\n")[0]

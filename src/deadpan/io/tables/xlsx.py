@@ -3,21 +3,24 @@
 import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date, time
 from itertools import islice
 from math import isfinite
 from pathlib import Path
-from typing import IO, Any
+from tempfile import gettempdir
+from typing import Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.writer.excel import ExcelWriter
 from openpyxl.xml.constants import SHARED_STRINGS
 from openpyxl.xml.functions import iterparse
 
 from deadpan.errors import InputError, warn
+from deadpan.files import naming_full_disk
 from deadpan.io.columns import fold_name
 from deadpan.io.prose import word_count
 from deadpan.io.tables.base import cell_text
@@ -45,6 +48,7 @@ class XlsxTable(GridTable):
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible" or self.part
             }
+            self.sheet_parts = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
         headers = {title: found for title in heads if (found := find_header(heads[title], hints))}
         self.sheets = list(headers)
         worth = {title: _worth(heads[title], header) for title, header in headers.items()}
@@ -69,7 +73,7 @@ class XlsxTable(GridTable):
             raise InputError(f"{self.name} has no sheet {self.part!r}; choose one of {listed}")
         return matches[0]
 
-    def _records(self) -> Iterator[Record]:
+    def _cells(self) -> Iterator[Record]:
         """A formula gives its saved value. An error, such as #N/A, gives an empty cell."""
         with ExitStack() as stack:
             book = stack.enter_context(self._workbook(values=False))
@@ -84,15 +88,13 @@ class XlsxTable(GridTable):
     @contextmanager
     def _workbook(self, values: bool) -> Iterator[openpyxl.Workbook]:
         try:
-            with zipfile.ZipFile(self.path) as archive:
-                WORKBOOK_MB.check(
-                    sum(part.file_size for part in archive.infolist()) / 1e6, self.name
-                )
-            with (
-                self.path.open("rb") as file,
-                closing(load_workbook(file, read_only=True, data_only=values)) as book,
-            ):
-                yield book
+            with self.file.open_bytes() as file:
+                reader = _SheetReader(file, read_only=True, data_only=values)
+                parts = reader.archive.infolist()
+                WORKBOOK_MB.check(sum(part.file_size for part in parts) / 1e6, self.name)
+                reader.read()
+                with closing(reader.wb):
+                    yield reader.wb
         except InputError:
             raise
         except Exception as error:  # openpyxl passes on whatever zip and XML parsers raise
@@ -113,12 +115,6 @@ class _SheetReader(ExcelReader):
                     if "x005F_" in "".join(node.itertext()):
                         self.shared_strings[index] = Text.from_tree(node).content
                     node.clear()
-
-
-def load_workbook(file: IO[bytes], **options: bool) -> openpyxl.Workbook:
-    reader = _SheetReader(file, **options)
-    reader.read()
-    return reader.wb
 
 
 def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
@@ -159,14 +155,20 @@ def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, A
     sheet = book.create_sheet("Sheet1")
     sheet.freeze_panes = "A2"
     try:
-        sheet.append([_cell(sheet, column) for column in columns])
-        for count, row in enumerate(rows, 1):
-            check_size(count)
-            sheet.append([_cell(sheet, row.get(column)) for column in columns])
+        with naming_full_disk(gettempdir()):  # where openpyxl gathers the rows
+            sheet.append([_cell(sheet, column) for column in columns])
+            for count, row in enumerate(rows, 1):
+                check_size(count)
+                sheet.append([_cell(sheet, row.get(column)) for column in columns])
+            sheet.close()
     except BaseException:
-        sheet.close()
+        # Left open, its streams would each print a traceback as Python ends.
+        for stream in (sheet._rows, sheet._writer):
+            with suppress(Exception):
+                stream.close()
         raise
-    book.save(path)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        ExcelWriter(book, archive).write_data()
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -37,7 +37,7 @@ class ExportOptions:
     layout: Layout = Layout.TABLE
     min_labels: int = 1
     seed: int = 0
-    spreadsheet_safe: bool = False
+    spreadsheet_safe: bool = True
 
 
 def export_corpus(corpus: Corpus, output: Path, options: ExportOptions) -> dict[str, Any]:
@@ -55,7 +55,13 @@ def export_corpus(corpus: Corpus, output: Path, options: ExportOptions) -> dict[
             _row(standing, splits) | _copy_media(corpus, standing.item, folder, options.layout)
             for standing in track(kept, "Exporting")
         ]
-        write_table(folder / TABLE, _columns(rows), rows, spreadsheet_safe=options.spreadsheet_safe)
+        write_table(
+            folder / TABLE,
+            _columns(rows),
+            rows,
+            spreadsheet_safe=options.spreadsheet_safe,
+            scratch=True,
+        )
         if options.layout == Layout.MUSTARD:
             write_mustard(folder, kept, splits.columns.get(FOLD))
         card = data_card(corpus, kept, samples, left_out, splits, options.seed)

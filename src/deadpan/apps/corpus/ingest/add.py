@@ -41,7 +41,8 @@ def add_files(
                 add_recording,  # tables may not need PyAV
             )
 
-            total += add_recording(corpus, file, subtitles or _sidecar(file), source, cutting)
+            beside = subtitles or _sidecar(file)
+            total += add_recording(corpus, file, beside, source, cutting, columns.get("encoding"))
         else:
             total += add_table(corpus, file, columns, source, id_prefix)
     return total

@@ -32,6 +32,7 @@ def add_recording(
     subtitles: Path | None,
     source: str | None,
     options: CutOptions,
+    encoding: str | None = None,
 ) -> Added:
     """Each item is stored as soon as it is cut, so after a kill the same call does the rest."""
     info = media_info(path)
@@ -39,12 +40,12 @@ def add_recording(
     if not info.has_audio and not options.every_line:
         raise InputError(f"{path} has no sound track to find laughter in; use `every_line`")
     recording = content_hash(path)
-    run = fingerprint(recording, subtitles and content_hash(subtitles), options)
+    run = fingerprint(recording, subtitles and content_hash(subtitles) + (encoding or ""), options)
     before = corpus.value("SELECT items FROM finished_recordings WHERE fingerprint = ?", [run])
     if before is not None:
         return Added(present=before)
 
-    lines = _lines_within(path, subtitles, info.duration)
+    lines = _lines_within(path, subtitles, info.duration, encoding)
     laughs = laughter.find_laughter(_listen(path, info)) if info.has_audio else []
     cuts = plan_cuts(lines, laughs, options)
     if not lines:
@@ -66,10 +67,12 @@ def add_recording(
     return Added(added, len(cuts) - added, len(laughs))
 
 
-def _lines_within(path: Path, subtitles: Path | None, duration: float) -> list[Line]:
+def _lines_within(
+    path: Path, subtitles: Path | None, duration: float, encoding: str | None
+) -> list[Line]:
     lines = [
         replace(line, end=min(line.end, duration))
-        for line in recording_lines(path, subtitles, by_cue=True)
+        for line in recording_lines(path, subtitles, by_cue=True, encoding=encoding)
     ]
     kept = [line for line in lines if line.end - line.start >= _SHORTEST_CLIP_SECONDS]
     if len(kept) < len(lines):

@@ -28,13 +28,19 @@ _Key = tuple[str, int | None, int]  # annotator, round (None for a ruling), item
 
 
 def import_labels(
-    corpus: Corpus, path: Path, round_number: int | None = None, rulings: bool = False
+    corpus: Corpus,
+    path: Path,
+    round_number: int | None = None,
+    rulings: bool = False,
+    encoding: str | None = None,
 ) -> dict[str, int]:
     """Import every row or, if one is wrong, none. Returns counts of what the rows did.
 
     A row goes to the round in its `round` column, else to `round_number`, else to the current one.
     """
-    table = read_table(path, [name for names in _NAMES.values() for name in names])
+    table = read_table(
+        path, [name for names in _NAMES.values() for name in names], encoding=encoding
+    )
     reader = _LabelReader(corpus, table, round_number or current_round(corpus), rulings)
     labels: dict[_Key, int] = {}
     counts = Counter(dict.fromkeys(("imported", "changed", "unchanged", "blank"), 0))

@@ -114,7 +114,9 @@ class Upload:
         with self._opened() as (table, warnings):
             source = open_source(table, self._chosen, self._given.parent)
             try:
-                done = score_tables([source], self._scored, predictor, _Counting(advance))
+                done = score_tables(
+                    [source], self._scored, predictor, _Counting(advance), scratch=True
+                )
             finally:
                 rows_scored.pop(self._job, None)
         warnings += [f"in {n:,} of {done.read:,} rows, {why}" for why, n in done.warnings.items()]
