@@ -197,11 +197,30 @@ def test_whisper_is_out_of_memory_when_the_first_line_comes(shared_data, monkeyp
         gc.enable()
 
 
+@pytest.mark.parametrize(
+    ("tail", "compression"), [("What a day.", 1.5), ("Thanks for watching", 9)]
+)
+def test_a_tail_that_is_not_heard_alone_is_dropped(tail, compression):
+    def transcribe(sound, **_):
+        said = [(0, 3, "What a day."), (3, 6, tail)] if len(sound) > 3 * RATE else []
+        said = said or ([(0, 3, "What a day.")] if sound.any() else [(0, 3, "Ha")])
+        keys = ("start", "end", "text", "seek", "compression_ratio")
+        return [
+            SimpleNamespace(**dict(zip(keys, (*s, 0, compression), strict=True))) for s in said
+        ], 0
+
+    whisper = Whisper.__new__(Whisper)
+    english = SimpleNamespace(is_multilingual=False)
+    whisper._model = SimpleNamespace(transcribe=transcribe, model=english)
+    sound = np.repeat(np.float32([1, 0]), 3 * RATE)
+    assert list(whisper.hear(sound, [{"start": 0, "end": 6 * RATE}])) == [Line(0, 3, "What a day.")]
+
+
 @pytest.mark.real
-def test_a_line_is_not_repeated_over_laughter_but_is_where_it_is_said_twice(shared_data, tmp_path):
+def test_a_line_that_is_really_said_twice_is_kept_twice(shared_data):
     clip = shared_data / "untrimmed" / "1_60_u.mp3"
-    (line,) = Transcriber().lines(clip)
-    assert line.text.count("privilege") == 1
-    twice = np.tile(load_audio(clip, RATE)[: 5 * RATE], 2)
-    lines = Transcriber().lines(write_sound(tmp_path / "twice.wav", twice, RATE))
-    assert " ".join(line.text for line in lines).count("privilege") == 2
+    sound = load_audio(clip, RATE)
+    first = sound[round(1.5 * RATE) : 3 * RATE]
+    again = max(range(5 * RATE, 6 * RATE), key=lambda at: sound[at : at + len(first)] @ first)
+    assert np.corrcoef(first, sound[again : again + len(first)])[0, 1] > 0.95
+    assert [line.text.count("privilege") for line in Transcriber().lines(clip)] == [1, 1]
