@@ -16,10 +16,10 @@ HERE = Path(__file__).parent
 
 # Labelled by annotators, or by the writers with a deliberate mark. Their mean AUC is the headline.
 HEADLINE = ("figlang-reddit", "sarc", "iac", "csc", "epic", "ucc", "filatova")
-# load_predictor are chosen by the mean over these.
+# Detectors are chosen by the mean over these.
 CHOSEN_BY = (*HEADLINE, "multipico", "isarcasm")
 # No stage learns from these, so they show how a detector does on a source that it never saw.
-KEPT_OUT = ("ucc", "multipico")
+KEPT_OUT = ("ucc", "multipico", "figlang-twitter", "headlines")
 HASHTAGGED = ("mmsd2", "figlang-twitter", "ptacek", "bamman", "ghosh")
 PLAIN = ("plain-app-reviews", "plain-email", "plain-support-banking", "plain-tweets")
 PRAISE = "plain-praise"  # short sentences of praise, cut from the sincere reviews and the mail

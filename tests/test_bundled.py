@@ -112,9 +112,10 @@ def test_a_handle_a_link_and_spacing_change_nothing(post):
     assert post.predict(forms[1]).sarcastic
 
 
-def test_another_language_draws_a_warning(post):
-    with pytest.warns(DeadpanWarning, match="English"):
-        post.predict("Das ist ja wirklich wieder ein ganz toller Tag, und der Zug ist nicht da")
+def test_another_language_gets_no_verdict(post):
+    with pytest.warns(DeadpanWarning, match="the text is in de"):
+        found = post.predict("Das ist ja wieder ein ganz toller Tag, und der Zug ist nicht da")
+    assert (found.probability, found.language, found.reason) == (None, "de", "unsupported_language")
 
 
 def test_post_on_a_sample_of_its_validation_data(post, shared_data):

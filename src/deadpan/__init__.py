@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from deadpan.errors import DeadpanError, DeadpanWarning, InputError, require
-from deadpan.prediction import Prediction
+from deadpan.prediction import NoVerdict, Prediction
 from deadpan.sample import Sample, Turn
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ __all__ = [
     "Detector",
     "InputError",
     "LanguageModel",
+    "NoVerdict",
     "Prediction",
     "Sample",
     "Turn",

@@ -196,7 +196,7 @@ class Detector(Predictor):
             probability >= (case.threshold if self._threshold is None else self._threshold),
             probability,
             tuple(name for name in MODALITIES if name in case.used),
-            warnings=tuple(case.warnings),
+            warnings=tuple(dict.fromkeys(case.warnings)),
             log_odds=log_odds,
             **case.found,
             **fields_of_heads(heads),

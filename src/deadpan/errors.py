@@ -23,7 +23,7 @@ _EXTRAS = {
     **dict.fromkeys(("onnx", "onnxscript"), "train"),
     **dict.fromkeys(("fastapi", "uvicorn", "starlette"), "web"),
     **dict.fromkeys(("prometheus_client", "python_multipart"), "web"),
-    **dict.fromkeys(("spacy", "vaderSentiment"), "graphs"),
+    "spacy": "graphs",
     "openai": "llm",
     "matplotlib": "plots",
     "optuna": "search",
@@ -45,6 +45,17 @@ class LimitError(InputError):
 
 class NothingToJudgeError(InputError):
     """A sample holds nothing that the detector can use."""
+
+
+class NoVerdictError(InputError):
+    """A sound sample that there is no basis to judge. The message starts with its `reason`."""
+
+    def __init__(self, reason: str, cause: str, language: str | None = None) -> None:
+        super().__init__(reason, cause, language)
+        self.reason, self.language = reason, language
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.args[1]}"
 
 
 class DeadpanWarning(UserWarning):

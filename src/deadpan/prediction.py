@@ -31,6 +31,9 @@ class Prediction:
             where the detector has no such output, or there are no words.
         sentiment_score: The probability of positive less that of negative.
         own_words: The words that were judged, where they are not the whole text.
+        language: The text's ISO 639-1 code, or None where it is too short to tell.
+        overruled: Where a person's label took the detector's place, the probability that it gave.
+        reason: None, but in a `NoVerdict`.
     """
 
     sarcastic: bool
@@ -46,6 +49,9 @@ class Prediction:
     sentiment: str | None = None
     sentiment_score: float | None = None
     own_words: str | None = None
+    language: str | None = None
+    overruled: float | None = None
+    reason: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form: the verdict, and the other fields where they say something."""
@@ -54,6 +60,20 @@ class Prediction:
             for name, value in vars(self).items()
             if name in _ALWAYS_SHOWN or (name != "log_odds" and (value or isinstance(value, float)))
         }
+
+
+@dataclass(frozen=True)
+class NoVerdict(Prediction):
+    """What `predict` gives where there is no basis for one: `sarcastic` and `probability` are None.
+
+    Attributes:
+        reason: "unsupported_language" if no detector at hand serves the text's language, or
+            "detector_unavailable" if the one that does could not be loaded.
+    """
+
+    sarcastic: None = None  # type: ignore[assignment]
+    probability: None = None  # type: ignore[assignment]
+    modalities: tuple[str, ...] = ()
 
 
 def fields_of_heads(logits: Mapping[str, Sequence[float]]) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from deadpan.errors import InputError, warn
+from deadpan.errors import InputError, NoVerdictError, warn
 from deadpan.io.columns import MEDIA
-from deadpan.prediction import Prediction
+from deadpan.prediction import NoVerdict, Prediction
 from deadpan.sample import AudioSource, ImageSource, MediaFile, Sample, Turn
 
 Judged = Prediction | InputError
@@ -74,6 +74,7 @@ class Predictor(ABC):
         video: MediaFile | None = None,
         speaker: str | None = None,
         context: str | Sequence[Turn | str] | None = None,
+        language: str | None = None,
     ) -> Prediction:
         """Judge one Sample, or the parts of one, which `Sample` describes.
 
@@ -84,7 +85,7 @@ class Predictor(ABC):
             InputError: There is nothing that it can judge, or a part is bad or past a limit.
         """
         parts: dict[str, Any] = {"image": image, "tags": tags, "audio": audio, "video": video}
-        parts |= {"speaker": speaker, "context": context}
+        parts |= {"speaker": speaker, "context": context, "language": language}
         given = {name: part for name, part in parts.items() if part is not None}
         prediction = next(self.predict_many([as_sample(text).replace(**given)]))
         for message in prediction.warnings:
@@ -98,20 +99,26 @@ class Predictor(ABC):
             samples: Samples, texts or a data frame. A stream's first verdict comes at once.
 
         Yields:
-            A verdict for each, in their order.
+            A verdict for each, in their order; or a `NoVerdict`, as for a language that it does
+            not serve.
 
         Raises:
             InputError: At the first bad sample.
         """
         for result in self.try_many(samples):
-            if isinstance(result, InputError):
+            if isinstance(result, NoVerdictError):
+                yield NoVerdict(
+                    warnings=(str(result),), reason=result.reason, language=result.language
+                )
+            elif isinstance(result, InputError):
                 raise result
-            yield result
+            else:
+                yield result
 
     def try_many(
         self, samples: Iterable[Sample | str] | Any, *, cache: bool = False
     ) -> Iterator[Prediction | InputError]:
-        """As `predict_many`, but a bad sample yields its error and the rest go on.
+        """As `predict_many`, but a sample without a verdict yields its error and the rest go on.
 
         Args:
             samples: Samples, texts or a data frame.

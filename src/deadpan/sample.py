@@ -50,6 +50,7 @@ class Sample:
         picture_text: The words in the picture, if you have them. Otherwise they are read.
         sentiment: A second label, for what the writer really feels: "negative", "neutral" or
             "positive".
+        language: Its ISO 639-1 code, if you know it. Otherwise that is found from the text.
         grades: For "sarcasm" or "sentiment", the probability of each class. Training takes these
             in place of the label.
 
@@ -72,6 +73,7 @@ class Sample:
     masked: frozenset[str] = field(repr=False)
     picture_text: str | None = field(repr=False)
     sentiment: str | None = field(repr=False)
+    language: str | None = field(repr=False)
     grades: Mapping[str, Sequence[float]] = field(hash=False, repr=False)
 
     def __init__(
@@ -91,6 +93,7 @@ class Sample:
         masked: Iterable[str] = (),
         picture_text: str | None = None,
         sentiment: str | None = None,
+        language: str | None = None,
         grades: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         if text is not None and not isinstance(text, str):
@@ -116,6 +119,7 @@ class Sample:
             masked=frozenset(masked),
             picture_text=picture_text,
             sentiment=sentiment,
+            language=language,
             grades=grades or {},
         )
 

@@ -1,25 +1,102 @@
 import pytest
 
-from deadpan.steps.language import plainly_not_english
+from deadpan import DeadpanError, Detector, NoVerdict, Sample
+from deadpan.compose import router
+from deadpan.errors import NoVerdictError
+from deadpan.io.languages import language_of, parse_language
+
+GERMAN = "Das ist ja wieder ein toller Tag, der Zug kommt nicht"
+ITALIAN = "Che bella giornata, piove ancora e il treno non arriva"
+ENGLISH = "What a lovely day, it is raining again and the train is late"
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "code"),
     [
-        "Qué día tan bonito, otra vez llueve y el tren no llega",
-        "Das ist ja wieder ein toller Tag",
-        "Quelle belle journée, encore de la pluie",
-        "Какой прекрасный день",
-        "今日はなんて素晴らしい日だ",
+        ("Qué día tan bonito, otra vez llueve y el tren no llega", "es"),
+        (GERMAN, "de"),
+        ("Quelle belle journée, encore de la pluie", "fr"),
+        ("mantap banget pelayanannya, sudah dua jam belum ada yang datang", "id"),
+        ("Какой прекрасный день", "ru"),
+        ("今日はなんて素晴らしい日だ", "ja"),
+        ("@user شكرا على الخدمة الممتازة https://example.org/a-long-english-address", "ar"),
+        (ENGLISH, "en"),
+        ("𝐖𝐡𝐚𝐭 𝐚 𝐥𝐨𝐯𝐞𝐥𝐲 𝐝𝐚𝐲 𝐭𝐡𝐢𝐬 𝐡𝐚𝐬 𝐛𝐞𝐞𝐧", "en"),
+        ("What a \x00 lovely day this \x9d has been", "en"),
     ],
 )
-def test_other_languages_are_told(text):
-    assert plainly_not_english(text)
+def test_a_language_is_named(text, code):
+    assert language_of(text) == code
 
 
 @pytest.mark.parametrize(
     "text",
-    ["lol", "🙃🙃", "Los Angeles traffic, je t'aime not", "best café in La Paz", "¯\\_(ツ)_/¯"],
+    ["lol", "🙃🙃", "Los Angeles traffic, je t'aime not", "best café in La Paz", "¯\\_(ツ)_/¯", ""],
 )
-def test_short_or_borrowing_english_is_left_alone(text):
-    assert not plainly_not_english(text)
+def test_short_or_borrowing_english_is_not_called_foreign(text):
+    assert language_of(text) in (None, "en")
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [("pt-BR", "pt"), ("EN_us", "en"), (" German ", "de"), ("in", "id"), ("und", None), ("", None)],
+)
+def test_a_language_may_be_typed_in_the_usual_ways(typed, code):
+    assert parse_language(typed) == code
+
+
+def serving(detector, *codes):
+    config = detector.config.model_copy(update={"language": codes})
+    return detector.changed(config=config, steps=config.steps())
+
+
+def test_an_unserved_language_gets_a_reason_and_the_rest_go_on(tiny_detector):
+    english = serving(tiny_detector, "en")
+    first, second, third = english.predict_many([ENGLISH, GERMAN, "lol"])
+    assert isinstance(second, NoVerdict)
+    assert (second.sarcastic, second.probability) == (None, None)
+    assert (second.language, second.reason) == ("de", "unsupported_language")
+    assert (first.language, first.reason, third.language) == ("en", None, None)
+    assert 0 < first.probability < 1
+    assert isinstance(next(english.try_many([GERMAN])), NoVerdictError)
+
+
+def test_a_given_language_overrules_the_guess(tiny_detector):
+    english = serving(tiny_detector, "en")
+    samples = [Sample(GERMAN, language="English"), Sample(ENGLISH, language="fr")]
+    assert [each.reason for each in english.predict_many(samples)] == [None, "unsupported_language"]
+
+
+@pytest.fixture
+def by_language(tiny_detector):
+    shifted = serving(tiny_detector, "it")
+    shifted = shifted.changed(steps=[*shifted.manifest.steps, {"step": "calibration", "offset": 2}])
+    members = {"italian": shifted, "english": serving(tiny_detector, "en")}
+    return router(members, {"italian": ["it"]})
+
+
+def test_a_router_sends_each_language_to_its_member_and_keeps_the_order(by_language, tmp_path):
+    loaded = Detector.load(by_language.save(tmp_path / "router"))
+    texts = [ITALIAN, ENGLISH, GERMAN, Sample(ENGLISH, language="it")]
+    found = list(loaded.predict_many(texts))
+    assert [each.language for each in found] == ["it", "en", "de", "it"]
+    assert found[0] == by_language.members["italian"].predict(ITALIAN)
+    assert found[1] == by_language.members["english"].predict(ENGLISH)
+    assert found[2].reason == "unsupported_language"
+    assert loaded.pick(Sample(ITALIAN)).name == "italian"
+
+
+def test_a_member_that_cannot_be_had_costs_only_its_own_rows(by_language, monkeypatch):
+    tries = []
+
+    def offline(*_):
+        tries.append(1)
+        raise DeadpanError("its encoder could not be downloaded")
+
+    monkeypatch.setattr(by_language.members["italian"], "run", offline)
+    for _ in range(2):
+        foreign, english = by_language.predict_many([ITALIAN, ENGLISH])
+        assert (foreign.reason, foreign.language) == ("detector_unavailable", "it")
+        assert "could not be downloaded" in foreign.warnings[0]
+        assert english.probability is not None
+    assert len(tries) == 1

@@ -55,6 +55,10 @@ PublicUrl = Annotated[
 Split = Annotated[
     str | None, Option(help="train, valid, test or all. Default: test, if there is one.")
 ]
+Language = Annotated[
+    str | None,
+    Option(metavar="CODE", help="The texts' language, such as en. Default: found for each."),
+]
 NoOcr = Annotated[bool, Option("--no-ocr", help="Leave the words in pictures unread.")]
 
 Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The post or the line.")]
@@ -84,6 +88,14 @@ def where(columns: list[str] | None, sheet: str | None, records: str | None) -> 
     """The library's `columns`, from the three flags that say where the data is."""
     parts = {"sheet": sheet, "records": records}
     return pairs(columns, "--column") | {part: name for part, name in parts.items() if name}
+
+
+def language_code(name: str | None) -> str | None:
+    from deadpan.io.languages import parse_language
+
+    if name is not None and parse_language(name) is None:
+        raise InputError(f"--language takes an ISO 639-1 code, such as en or pt, not {name!r}")
+    return name and parse_language(name)
 
 
 def require_input(sample: Sample) -> Sample:

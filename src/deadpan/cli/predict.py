@@ -1,3 +1,5 @@
+from typer import Exit
+
 from deadpan.cli import options
 from deadpan.cli.output import print_json, printable
 from deadpan.prediction import Prediction
@@ -12,6 +14,7 @@ def command(
     video: options.Video = None,
     speaker: options.Speaker = None,
     context: options.Context = None,
+    language: options.Language = None,
     model: options.Model = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
@@ -26,19 +29,29 @@ def command(
     predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    prediction = predictor.predict(sample)
+    prediction = predictor.predict(sample, language=options.language_code(language))
     if json:
-        print_json(prediction.to_dict())
+        judge = predictor.pick(sample.replace(language=prediction.language))
+        print_json(
+            prediction.to_dict() | {"detector": judge.name, "fingerprint": judge.fingerprint}
+        )
     else:
         print_verdict(prediction)
+    if prediction.reason:
+        raise Exit(3)
 
 
 def print_verdict(prediction: Prediction) -> None:
+    if prediction.reason:
+        print(f"no verdict ({prediction.reason})")
+        return
     verdict = "sarcastic" if prediction.sarcastic else "not sarcastic"
     print(
         f"{verdict} (probability of sarcasm {prediction.probability:.2f}, "
         f"from {', '.join(prediction.modalities)})"
     )
+    if prediction.sentiment:
+        print(f"the writer feels: {prediction.sentiment}")
     if prediction.tags:
         print(f"picture seen as: {printable(' '.join(prediction.tags))}")
     if prediction.picture_text:

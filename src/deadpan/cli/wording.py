@@ -4,7 +4,8 @@ from deadpan.cli.output import printable
 from deadpan.errors import reword
 
 _SAME_NAME = """
-    architecture by cluster corpus dates every_line host id_prefix labels modalities port precision
+    architecture by cluster corpus dates every_line host id_prefix labels language
+    modalities port precision
     protocol public_url records rows sample sentiment sheet space split subtitles thread workers
 """
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from deadpan.config.settings import Settings, merge
+from deadpan.config.settings import Settings, merge, split_names
 from deadpan.config.streams import STREAMS, modality_of
 from deadpan.outputs import HEADS
 
@@ -86,7 +86,7 @@ class Config(Settings):
     heads: tuple[str, ...] = ()  # the outputs beside sarcasm
     train: TrainConfig = TrainConfig()
     tagger: EncoderConfig | None = None  # the picture encoder of a tagger to train as well
-    language: Literal["en"] | None = None  # warn on text that plainly is in another
+    language: str | tuple[str, ...] | None = None  # those that it serves; None serves all
     transcriber: str | None = None  # the Whisper model that supplies absent text
     passages: PassageConfig | None = None  # None cuts a long text at the encoder's window
     # Read the words in a picture. Beside a caption, this is their share of the verdict's odds.
@@ -135,7 +135,7 @@ class Config(Settings):
             "stack": stacked and {"member": "verdict", "context": bool(stacked.context_tokens)},
             "face": {} if "face" in self.streams else None,
             "picture_text": self.picture_text and {"share": self.picture_text},
-            "language": self.language and {"served": [self.language]},
+            "language": {"served": self.language and split_names(self.language)},
             "passages": self.passages and passages.model_dump(include={"whole_words", "words"}),
             "network": {},
             "guessed_tags": {"shift": self.tagger_shift} if self.tagger_shift else None,

@@ -36,7 +36,9 @@ class Stack(Derivation):
         return digest([sample.text, earlier]) if sample.has("text") else None
 
     def _asked(self, sample: Sample) -> Sample:
-        return Sample(sample.text, context=sample.context if self.context else ())
+        """Whether the language is served is for the outer detector to say."""
+        context = sample.context if self.context else ()
+        return Sample(sample.text, context=context, masked=["language"])
 
     def derive(self, samples: Sequence[Sample], kit: Kit) -> list[Arrays | InputError]:
         cases = [Case(self._asked(sample)) for sample in samples]

@@ -12,7 +12,6 @@ from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
 from deadpan.encoders.base import VECTORS, Arrays, Preparer
 from deadpan.encoders.text.tokens import load_tokenizer, text_of
-from deadpan.errors import require
 from deadpan.sample import Sample
 
 _STRONGEST_VALENCE = 4  # of VADER's lexicon
@@ -23,7 +22,6 @@ class Lexicon:
     or every two words would be alike."""
 
     def __init__(self, config: EncoderConfig) -> None:
-        require("vaderSentiment")
         from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
         pieces = pretrained.load_model(config).get_input_embeddings().weight.numpy()
