@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deadpan.apps.summarise.dates import PERIODS, day_texts, periods_of
 from deadpan.apps.summarise.scored import Rows, Scored
 from deadpan.apps.summarise.shares import Sums
 from deadpan.errors import InputError
+from deadpan.io.dates import DateReader
 
+PERIODS = ("day", "week", "month")
 # The rows with a sentiment and its total; then the same for the positive ones that were flagged.
 FEELINGS = ("felt", "feeling", "suspect", "suspect_feeling")
 SUMS = (*Sums._fields, *FEELINGS)
@@ -61,10 +63,13 @@ def tally(scored: Scored, keys: Sequence[Key], order: str | None, with_texts: bo
     above = scored.positive_above if scored.sentiment else np.inf
     cells = examples = suspects = None
     unscored = doubtful = 0
+    readers = {key.column: DateReader(order) for key in keys if key.period}
+    for column, reader in readers.items():
+        reader.learn(c for rows in scored.batches([column]) for c in rows.cells[column].to_pylist())
     for rows in scored.batches([*(key.column for key in keys), *filter(None, [text])]):
         judged = ~np.isnan(rows.probabilities)
         unscored, doubtful = unscored + (~judged).sum(), doubtful + rows.doubtful.sum()
-        groups = {name: _group(rows, key) for name, key in zip(names, keys, strict=True)}
+        groups = {name: _group(rows, key, readers) for name, key in zip(names, keys, strict=True)}
         suspect = rows.flagged & (rows.sentiments > above)
         cells = _summed(
             _joined(cells, pa.table(groups | _terms(rows, suspect)).filter(judged)), names
@@ -83,18 +88,26 @@ def tally(scored: Scored, keys: Sequence[Key], order: str | None, with_texts: bo
         suspects = _best(_joined(suspects, shown.filter(suspect)), [], SUSPECTS)
     if cells is None or examples is None or suspects is None or not any(cells["rows"].to_pylist()):
         raise InputError(f"{scored.table.name} has no row with a verdict")
-    for name, key in zip(names, keys, strict=True):
-        if key.period:
-            periods = periods_of(cells[name].unique().to_pylist(), key.period, order, key.column)
-            renamed = pa.array([periods[day] for day in cells[name].to_pylist()], pa.string())
-            cells = cells.set_column(cells.column_names.index(name), name, renamed)
     listed = suspects.select(["row", "probability", "sentiment", "text"]).to_pylist()
     return Tally(keys, cells, examples, listed, int(unscored), int(doubtful))
 
 
-def _group(rows: Rows, key: Key) -> pa.Array:
+def _group(rows: Rows, key: Key, readers: dict[str, DateReader]) -> pa.Array:
     cells = pc.utf8_trim_whitespace(rows.cells[key.column])
-    return day_texts(cells) if key.period else cells
+    if not key.period:
+        return cells
+    return pa.array([_period(cell, key, readers[key.column]) for cell in cells.to_pylist()])
+
+
+def _period(cell: str, key: Key, reader: DateReader) -> str:
+    """The ISO day, the Monday of its week, or its month as 2024-05."""
+    try:
+        day = reader(cell)
+    except InputError as error:
+        raise InputError(str(error).replace(" is not", f" in {key.column!r} is not")) from None
+    if day and key.period == "week":
+        day -= timedelta(day.weekday())
+    return day.isoformat()[: 7 if key.period == "month" else 10] if day else ""
 
 
 def _terms(rows: Rows, suspect: np.ndarray) -> dict[str, np.ndarray]:
