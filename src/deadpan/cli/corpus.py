@@ -11,6 +11,7 @@ from deadpan.apps.corpus.export.layout import Layout
 from deadpan.apps.corpus.items import clear_flags, set_example
 from deadpan.apps.corpus.labelling.ordering import Order, order_queue
 from deadpan.apps.corpus.labelling.rounds import open_round
+from deadpan.apps.corpus.removal import remove_items
 from deadpan.apps.corpus.store import GUIDELINES, Corpus, create_corpus
 from deadpan.cli import corpus_reports, corpus_site, options
 from deadpan.cli.corpus_site import Folder
@@ -95,11 +96,29 @@ def add(
     if as_json:
         print_json(asdict(result) | {"errors": [reword(error, FLAGS) for error in result.errors]})
     else:
-        laughs = "" if result.laughs is None else f"; laughs found: {result.laughs:,}"
-        errors = f"; rows in error: {len(result.errors):,}" if result.errors else ""
-        print(f"Items added: {result.added:,}; already there: {result.present:,}{laughs}{errors}.")
+        counts = {"Items added": result.added, "already there": result.present}
+        optional = {"mended": result.mended or None, "laughs found": result.laughs}
+        optional["rows in error"] = len(result.errors) or None
+        shown = (f"{name}: {n:,}" for name, n in (counts | optional).items() if n is not None)
+        print("; ".join(shown) + ".")
     if result.errors:
         raise typer.Exit(3)
+
+
+@app.command()
+def remove(
+    folder: Folder,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    source: Annotated[str | None, Option(help="Remove every item of this source.")] = None,
+    with_labels: Annotated[
+        bool, Option("--with-labels", help="Also remove labelled items, and their labels.")
+    ] = False,
+) -> None:
+    """Take items out of the corpus for good, with their media."""
+    if not ids and source is None:
+        raise InputError("name the items to remove by their ids, or by --source")
+    with Corpus(folder) as corpus:
+        print(f"Items removed: {remove_items(corpus, ids or [], source, with_labels):,}.")
 
 
 @app.command()
@@ -165,6 +184,10 @@ def new_round(
     """Open a new round of labelling. Earlier rounds are kept, and the links stay the same."""
     with Corpus(folder) as corpus:
         print(f"Round {open_round(corpus, only_disagreements)} is open.")
+    if only_disagreements:
+        print(
+            "Each annotator gets the disagreements, and any item that they have not answered yet."
+        )
 
 
 @app.command()

@@ -90,6 +90,8 @@ def invite(
     with Corpus(folder) as corpus:
         person = people.invite(corpus, name, role)
         link = link_of(corpus, person)
+    if person.name != name.strip():
+        note(printable(f"This is the link of {person.name}. Give another person another name."))
     if as_json:
         print_json({"name": person.name, "role": person.role, "link": link})
     else:

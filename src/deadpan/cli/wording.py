@@ -5,7 +5,8 @@ from deadpan.errors import reword
 
 _SAME_NAME = """
     architecture by cluster corpus dates every_line host id_prefix labels modalities port precision
-    protocol public_url records rows sample sentiment sheet space split subtitles thread workers
+    protocol public_url records rows sample sentiment sheet space split subtitles thread with_labels
+    workers
 """
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
 FLAGS |= {"columns": "--column", "settings": "--set"}

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
+from deadpan.apps.corpus.labelling.corrections import Words, correct
+from deadpan.apps.corpus.labelling.labels import LabelSheet
+from deadpan.apps.corpus.labelling.people import enrol
+from deadpan.apps.corpus.store import Corpus
 from deadpan.io.media.audio import load_audio
 from deadpan.io.media.clip_info import media_info
 from deadpan.io.media.video import iter_frames
@@ -100,6 +104,34 @@ def test_an_interrupted_add_resumes_and_nothing_is_added_twice(folder, tmp_path,
             "add", folder, copy, "--every-line", "--subtitles", subtitles, "--json"
         )
         assert (again["added"], again["present"]) == (0, 3)
+
+
+def test_mended_subtitles_replace_the_words_and_spare_labels_and_corrections(folder, tmp_path):
+    path = write_sound(tmp_path / "radio.wav", SOUND)
+
+    def add(cues, *flags):
+        write_subtitles(tmp_path / "radio.srt", cues)
+        result = corpus_command("add", folder, path, *flags, "--json")
+        items = corpus_command("items", folder, "--json")
+        used = {Path(item[f]) for item in items for f in ("audio", "context_clip") if item[f]}
+        assert set((folder / "media").iterdir()) == used
+        return [result[name] for name in ("added", "present", "mended")], items
+
+    wrong = [(1, 2, "ANN: Won."), (3, 4.4, "CY: Too."), CUES[2]]
+    _, before = add(wrong, "--every-line")
+    with Corpus(folder) as corpus:
+        correct(corpus, enrol(corpus, "ann"), 1, Words("One!", "ANN"), None)
+        LabelSheet(corpus, 1, 1).put(2, 1)
+    counts, items = add(CUES, "--every-line")
+    assert counts == [0, 1, 2]
+    assert [item["id"] for item in items] == [item["id"] for item in before]
+    assert [item["text"] for item in items] == ["One!", "Two.", "Three."]
+    assert (items[1]["speaker"], items[1]["end"], items[1]["label"]) == ("BOB", 4, 1)
+    assert [turn["text"] for turn in items[2]["context"]] == ["One!", "Two."]
+    assert add(wrong, "--every-line")[1][1]["text"] == "Too."
+    assert add(CUES)[1][1]["text"] == "Two."  # though it draws no laugh
+    corpus_command("remove", folder, items[2]["id"])
+    assert add(CUES, "--every-line")[0] == [1, 2, 0]
 
 
 def test_files_that_are_neither_tables_nor_recordings_are_refused(folder, tmp_path):

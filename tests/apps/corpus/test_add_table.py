@@ -4,7 +4,9 @@ import av
 import pytest
 from PIL import Image
 
-from tests.support.labelling import corpus_command, write_csv
+from deadpan.apps.corpus.items import all_items
+from deadpan.apps.corpus.store import Corpus
+from tests.support.labelling import corpus_command, import_scripted, states, write_csv
 from tests.support.media import write_sound, write_video
 
 
@@ -69,3 +71,61 @@ def test_media_are_copied_or_converted_to_what_a_browser_shows(folder, tmp_path)
         with av.open(clip) as container:
             assert [stream.codec.name for stream in container.streams] == codecs
             assert container.duration / av.time_base == pytest.approx(1, abs=0.1)
+
+
+def test_ids_that_another_add_takes_meanwhile_are_reported(folder, tmp_path, monkeypatch):
+    first = write_csv(tmp_path / "a.csv", ["id", "text"], [(1, "one"), (2, "same"), (3, "three")])
+    second = write_csv(tmp_path / "b.csv", ["id", "text"], [(1, "other"), (2, "same")])
+    transaction = Corpus.transaction
+
+    def after_the_other_add(corpus):
+        monkeypatch.setattr(Corpus, "transaction", transaction)
+        corpus_command("add", folder, second)
+        return transaction(corpus)
+
+    monkeypatch.setattr(Corpus, "transaction", after_the_other_add)
+    result = corpus_command("add", folder, first, "--json", status=3)
+    assert (result["added"], result["present"]) == (1, 1)
+    assert ["row 2: the id '1' is taken" in error for error in result["errors"]] == [True]
+
+
+@pytest.mark.parametrize("writer", ["author", "Customer no", "speaker", "group"])
+def test_equal_words_by_different_writers_are_different_items(folder, tmp_path, writer):
+    def add(*rows):
+        table = write_csv(tmp_path / "t.csv", ["text", writer, "like_count"], rows)
+        result = corpus_command("add", folder, table, "--json")
+        return result["added"], result["present"]
+
+    assert add(("Thanks.", 1, 0), ("Thanks.", 2, 0), ("Thanks.", 2, 0)) == (2, 1)
+    assert add(("Thanks.", 3, 0), ("Thanks.", 2, 50), ("Thanks.", 1, 9)) == (1, 2)
+
+
+def test_the_drafts_of_a_killed_add_are_removed(folder, tmp_path):
+    (folder / "media" / ".0123456789abcdef_0_900.1a2b3c4d.draft.mp4").write_bytes(b"half")
+    corpus_command("add", folder, write_csv(tmp_path / "t.csv", ["text"], [["No media here."]]))
+    assert not list((folder / "media").iterdir())
+
+
+def test_removing_spares_labels_and_shared_media_and_frees_no_number(folder, tmp_path):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (9, 7), colour).save(tmp_path / f"{colour}.png")
+    rows = [("p0", "red.png", "a"), ("p1", "red.png", "b"), ("p2", "blue.png", "b")]
+    table = write_csv(tmp_path / "t.csv", ["id", "image", "group"], rows)
+    corpus_command("add", folder, table)
+    import_scripted(folder, ann=[1, 1], bob=[0, 0])
+    corpus_command("round", folder, "--only-disagreements")
+    for cause, *chosen in (
+        ["--with-labels", "--source", "b"],
+        ["no item 'p9'", "p2", "p9"],
+        ["has 'a', 'b'", "--source", "c"],
+        ["by their ids"],
+    ):
+        assert cause in corpus_command("remove", folder, *chosen, status=2)
+    assert len(states(folder)) == 3
+    assert "removed: 2" in corpus_command("remove", folder, "p2", "--source=b", "--with-labels")
+    [left] = corpus_command("items", folder, "--json")
+    assert left["labels"] == {"ann": 1, "bob": 0}
+    assert list((folder / "media").iterdir()) == [Path(left["image"])]
+    corpus_command("add", folder, table)
+    with Corpus(folder) as corpus:
+        assert [item.number for item in all_items(corpus)] == [1, 4, 5]

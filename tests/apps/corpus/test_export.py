@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from PIL import Image
 
 from deadpan.apps.corpus.labelling.people import enrol
 from deadpan.apps.corpus.labelling.session import Answer, Session
@@ -116,6 +117,35 @@ def test_mustards_layout_reads_back_without_the_corpus(tmp_path):
         sum(len(fold.test) for fold in make_folds(load_dataset(f"mustard:{out}"), "dependent"))
         == 12
     )
+
+
+@pytest.mark.parametrize("has_ledger", [True, False], ids=["today's", "as released"])
+@pytest.mark.parametrize("layout", ["table", "mustard"])
+def test_exporting_again_keeps_a_persons_work_and_drops_stale_media(tmp_path, has_ledger, layout):
+    for n in range(4):
+        Image.new("RGB", (4, 4), (n, 0, 0)).save(tmp_path / f"{n}.png")
+    write_video(tmp_path / "clip.mp4")
+    rows = [(f"p{n}", f"{n}.png", "clip.mp4" * (n == 2)) for n in range(4)]
+    folder, out = tmp_path / "corpus", tmp_path / "out"
+    corpus_command("init", folder)
+    corpus_command("add", folder, write_csv(tmp_path / "t.csv", ["id", "image", "video"], rows))
+    import_scripted(folder, a=[1, 0, 1, 0])
+    _, rows = exported(folder, "--layout", layout)
+    if not has_ledger:
+        (out / ".written.json").unlink()
+    work = {"data_card.md": b"My card.", "media/mine.png": b"mine", rows[1]["image"]: b"blurred"}
+    for name, content in work.items():
+        (out / name).write_bytes(content)
+    import_scripted(folder, b=[None, None, 0])
+    corpus_command("remove", folder, "p3", "--with-labels")
+    for _ in range(2):
+        assert [row["id"] for row in exported(folder, "--layout", layout)[1]] == ["p0", "p1"]
+    kept = rows[1]["image"].replace(".png", ".kept.png")
+    assert (out / "data_card.md").read_bytes() == b"My card."
+    assert "1 unsettled" in (out / "data_card.new.md").read_text()
+    assert [(out / name).read_bytes() for name in ("media/mine.png", kept)] == [b"mine", b"blurred"]
+    media = {file.relative_to(out).as_posix() for file in out.glob("*/*")}
+    assert media == {rows[0]["image"], rows[1]["image"], kept, "media/mine.png"}
 
 
 def test_tiny_and_impossible_exports(tmp_path):

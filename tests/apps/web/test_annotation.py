@@ -40,7 +40,10 @@ class Visitor:
         )
 
     def undo(self):
-        return self.client.post(f"{self.link}/undo").json()["item"]
+        if steps := self.get("/page").json()["steps"]:
+            reply = self.answer(steps[-1]["item"]["number"], steps[-1]["previous"], undo=True)
+            return reply.json()["changed"][0]
+        return None
 
 
 @pytest.fixture
@@ -79,6 +82,7 @@ def test_nothing_that_one_person_sees_depends_on_anothers_labels(folder, visit):
     assert bob.get("/disagreements").status_code == 403
     assert bob.answer(1, "not_sarcastic", annotator="ann").status_code == 422
     assert bob.undo() is None
+    assert bob.answer(1, "sarcastic", undo=True).status_code == 404
     assert states(folder)["p0"] == ("settled", 1)
 
 
@@ -108,8 +112,30 @@ def test_an_adjudicator_gets_only_other_peoples_ties(folder, visit):
     ]
 
 
+def test_a_second_adjudicator_cannot_overrule_the_first_unawares(folder, visit):
+    import_scripted(folder, a=[1], b=[0])
+    first, second = visit("cy", "adjudicator"), visit("dee", "adjudicator")
+    assert first.ids() == second.ids() == ["p0"]
+    first.answer(1, "sarcastic")
+    assert [second.answer(1, a).status_code for a in ("not_sarcastic", "flagged")] == [409, 409]
+    assert (states(folder)["p0"], second.undo()) == (("settled", 1), None)
+    first.undo()
+    second.answer(1, "not_sarcastic")
+    assert states(folder)["p0"] == ("settled", 0)
+
+
+def test_a_repeated_or_late_request_changes_nothing(folder, visit):
+    ann = visit("ann")
+    for answer, name in [("sarcastic", "a"), ("not_sarcastic", "b"), ("sarcastic", "a")]:
+        ann.answer(1, answer, id=name)
+    assert states(folder)["p0"] == ("settled", 0)
+    for _ in range(2):
+        steps = ann.answer(1, "sarcastic", undo=True).json()["steps"]
+        assert (states(folder)["p0"], len(steps)) == (("settled", 1), 1)
+
+
 def test_a_new_round_starts_afresh_and_refuses_a_stale_page(folder, visit):
-    import_scripted(folder, a=[1, 1], b=[1, 0])
+    import_scripted(folder, a=[1] * 6, b=[1, 0])
     a = visit("a")
     corpus_command("round", folder, "--only-disagreements")
     assert a.answer(2, "not_sarcastic", round=1).status_code == 409
@@ -141,6 +167,7 @@ def test_rulings_and_flags_lapse_in_a_later_round_and_new_items_are_dealt(folder
     corpus_command("round", folder, "--only-disagreements")
     corpus_command("add", folder, write_csv(tmp_path / "t.csv", ["id", "text"], [("new", "late")]))
     corpus_command("round", folder, "--only-disagreements")
+    import_scripted(folder, a=[None, None, None, 1, 1, 1])
     assert a.ids() == ["p0", "p2", "new"]
 
 

@@ -138,6 +138,7 @@ def test_pictures_examples_corrections_and_undo_across_pages(tmp_path, page):
         page.keyboard.press("u")
         expect(page.locator(".current")).to_have_attribute("data-id", "p3")
         page.locator(".current").get_by_role("button", name="Not sarcastic").click()
+        expect(page.locator("#saving")).to_be_empty()
         expect(page.locator("#count")).to_have_text("4 of 6")
     expected = [("settled", 1), ("settled", 0), ("flagged", None), ("settled", 0)]
     assert list(states(folder).values())[:4] == expected

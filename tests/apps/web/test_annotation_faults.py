@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from deadpan.apps.corpus.labelling.people import enrol
+from deadpan.apps.corpus.labelling.session import Answer, Session
 from deadpan.apps.corpus.store import Corpus
 from deadpan.apps.web.annotation import create_app
 from tests.support import tiny
@@ -91,50 +93,135 @@ def test_a_double_tap_or_press_labels_one_item(folder, visit):
     for act, following in (("tap", "p1"), ("press", "p2")):
         page.evaluate(twice, act)
         is_at(page, following)
+    is_saved(page)
     assert labels(folder) == {"p0": 1, "p1": 0}
 
 
-def test_keys_pressed_while_a_save_is_on_its_way_label_nothing(folder, visit):
-    page, held = visit(folder), []
-    page.route("**/answer", lambda route: held.append(route))
-    page.keyboard.type("snnnnnnn")
-    expect(page.locator(".current .saving")).to_have_text("Saving…")
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
-    is_at(page, "p1")
-    assert (labels(folder), len(held)) == ({"p0": 1}, 1)
+def hold(page, pattern):
+    """Holds such requests back. The function that it gives lets them all through."""
+    held = []
+    page.route(pattern, lambda route: held.append(route))
+
+    def release():
+        for route in held:
+            route.continue_()
+        page.unroute(pattern)
+
+    return release
 
 
-def test_after_a_failed_save_the_answer_stays_with_its_item(folder, visit):
-    page = visit(folder)
+def is_saved(page):
+    expect(page.locator("#saving")).to_be_empty()
+
+
+def test_keys_count_at_once_and_a_late_reply_moves_nothing(folder, visit):
+    def places():
+        return [button.bounding_box() for button in page.locator("#items button:visible").all()]
+
+    page = visit(folder, viewport={"width": 430, "height": 500})
+    release = hold(page, "**/answer")
+    page.keyboard.type("s3n")
+    is_at(page, "p3")
+    expect(page.locator("#items .status")).to_have_text(["Saving…", "", "Saving…", ""])
+    before = places()
+    release()
+    expect(page.locator("#count")).to_have_text("2 of 9")
+    is_at(page, "p3")
+    assert (labels(folder), places()) == ({"p0": 1, "p2": 0}, before)
+
+
+def test_unsaved_answers_outlast_the_page_turning_and_a_reload(folder, visit):
+    page, prompts = visit(folder), []
+    page.on("dialog", lambda dialog: (prompts.append(dialog.type), dialog.accept()))
+    page.keyboard.press("n")
+    is_saved(page)
     page.route("**/answer", lambda route: route.abort())
-    page.keyboard.type("sn")
-    expect(page.locator("#problem")).to_contain_text("may not be saved")
-    expect(page.locator("[data-id=p0] .saving")).to_have_text("Not saved yet")
+    for item in range(4):
+        page.click(f"[data-id=p{item}] [data-answer=sarcastic]")
+    is_at(page, "p4")
+    expect(page.locator("#problem")).to_contain_text("Changes not saved yet: 4")
+    check_screen(page, "offline")
+    page.reload()
     page.unroute("**/answer")
+    expect(page.locator("#count")).to_have_text("4 of 9")
+    expect(page.locator("#problem")).to_be_hidden()
+    assert (labels(folder), prompts) == ({f"p{n}": 1 for n in range(4)}, ["beforeunload"])
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_undo_takes_back_the_answer_that_got_no_reply(folder, visit):
+    page = visit(folder)
+    page.keyboard.press("s")
+    is_saved(page)
+    page.route("**/answer", lambda route: route.abort())
+    page.keyboard.type("nu")
+    is_at(page, "p1")
+    page.unroute("**/answer")
+    is_saved(page)
+    assert labels(folder) == {"p0": 1}
+
+
+def test_undo_goes_back_further_than_the_page_holds(tmp_path, visit):
+    folder = corpus_of_posts(tmp_path / "many", 20)
+    with Corpus(folder) as corpus:
+        for number in range(1, 21):
+            Session(corpus, enrol(corpus, "ann")).answer(number, Answer.SARCASTIC)
+    page = visit(folder, start=False)
+    page.click("#start")
+    expect(page.locator("#finished")).to_be_visible()
+    release = hold(page, "**/answer")
+    page.keyboard.type("u" * 17)
+    expect(page.locator("#problem")).to_contain_text("Wait for the site")
+    release()
+    is_saved(page)
+    page.keyboard.type("uu")
+    is_at(page, "p2")
+    is_saved(page)
+    assert labels(folder) == {"p0": 1, "p1": 1}
+
+
+def test_a_post_takes_no_answer_without_its_picture(pictured, visit):
+    page = visit(pictured, start=False, **PHONE)
+    release = hold(page, "**/items/1/media/image")
+    page.reload(wait_until="domcontentloaded")
+    page.click("#start")
+    expect(page.locator(".current .status")).to_have_text("Loading the picture…")
+    page.keyboard.press("s")
+    expect(page.locator("#problem")).to_contain_text("the picture is still loading")
+    place = page.locator(".current .actions").bounding_box()
+    release()
+    expect(page.locator(".current .status")).to_be_hidden()
+    assert page.locator(".current .actions").bounding_box() == place
+    expect(page.locator("[data-id=p1] .missing")).to_be_attached()
+    page.keyboard.type("n2s")
+    expect(page.locator("#problem")).to_contain_text("can only be flagged")
+    page.keyboard.press("f")
+    is_saved(page)
+    assert list(states(pictured).values())[:2] == [("settled", 0), ("flagged", None)]
+
+
+def test_a_refused_answer_is_shown_as_such_until_that_is_dismissed(folder, visit):
+    import_scripted(folder, a=[1, 1], b=[0, 0])
+    page = visit(folder, "cy", "adjudicator")
+    import_scripted(folder, "--rulings", dee=[0])
     page.keyboard.press("s")
     is_at(page, "p1")
-    expect(page.locator("#problem")).to_be_hidden()
-    assert labels(folder) == {"p0": 1}
-
-
-def test_a_lost_reply_ends_in_the_true_state(folder, visit):
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
-
-    page = visit(folder)
-    for following in ("p1", "p2"):
-        page.route("**/answer", lose_the_reply, times=1)
-        page.keyboard.press("s")
-        is_at(page, following)
-    page.route("**/undo", lose_the_reply, times=1)
-    page.keyboard.press("u")
+    expect(page.locator("[data-id=p0] .status")).to_have_text("Not saved")
+    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
+    check_screen(page, "refused")
+    corpus_command("round", folder)
+    page.keyboard.press("s")
+    expect(page.locator("#round")).to_contain_text("round 2")
+    expect(page.locator("#messages p")).to_have_text(
+        [
+            "Your answer for “post a” was not saved: another adjudicator has settled this item.",
+            "Your answer for “post b” was not saved: round 2 has begun.",
+        ]
+    )
     is_at(page, "p1")
-    expect(page.locator("#count")).to_have_text("1 of 9")
+    page.click("#dismiss")
     expect(page.locator("#problem")).to_be_hidden()
-    assert labels(folder) == {"p0": 1}
+    assert labels(folder) == {"p0": 0}
 
 
 def test_a_correction_shows_in_later_items_and_the_later_corrector_is_told(pictured, visit):
@@ -143,6 +230,7 @@ def test_a_correction_shows_in_later_items_and_the_later_corrector_is_told(pictu
         page.keyboard.type("2e")
         page.locator(".current textarea").fill(text)
         page.keyboard.press("Enter")
+        is_saved(page)
         expect(page.locator("[data-id=p1] .text")).to_have_text("What a view.")
     expect(ann.locator("[data-id=p2] .turns")).to_have_text("What a view.")
     expect(bob.locator(".current form .warning")).to_contain_text("to “What a view.”")
@@ -150,7 +238,7 @@ def test_a_correction_shows_in_later_items_and_the_later_corrector_is_told(pictu
     assert corpus_command("items", pictured, "--json")[1]["text"] == "What a view."
     bob.locator(".current [name=speaker]").fill("x" * 201)
     bob.keyboard.press("Enter")
-    expect(bob.locator("#problem")).to_contain_text("The speaker's name is too long")
+    expect(bob.locator("#problem")).to_contain_text("the speaker's name is too long")
     check_screen(bob, "correcting")
     bob.locator(".current [name=speaker]").fill("")
     bob.keyboard.press("Enter")
@@ -192,6 +280,8 @@ def test_show_more_skips_no_disagreement_when_some_were_settled(tmp_path, visit)
     import_scripted(folder, a=[1] * 23, b=[0] * 23)
     page = visit(folder, "lead", "moderator")
     expect(page.locator(".item")).to_have_count(20)
+    expect(page.locator("header")).to_contain_text("round 1")
+    expect(page.locator(".item").last).to_contain_text("Item p19")
     check_screen(page, "disagreements")
     import_scripted(folder, b=[1] * 5)
     page.click("#more")

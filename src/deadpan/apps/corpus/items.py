@@ -11,6 +11,7 @@ from deadpan.sample import Sample, Turn
 
 MEDIA_FIELDS = ("image", "audio", "video", "context_clip")
 LONGEST_CONTEXT_SECONDS = 30.0
+LAST_NUMBER = "last_number"  # a setting: the highest that an item had when some were removed
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,8 @@ def insert_items(corpus: Corpus, items: list[Item]) -> int:
     """Put the items at the end of the queue. Returns how many had an id that was still free."""
     added = 0
     with corpus.transaction():
-        last = corpus.value("SELECT max(number) FROM items") or 0
-        for number, item in enumerate(items, last + 1):
-            row = vars(item) | {"number": number, "position": number}
-            for name in ("context", "tags", "extra"):
-                row[name] = json.dumps(row[name], default=asdict)
+        for number, item in enumerate(items, last_number(corpus) + 1):
+            row = _row_of(item) | {"number": number, "position": number}
             added += len(
                 corpus.execute(
                     f"INSERT INTO items ({', '.join(row)}) VALUES (:{', :'.join(row)}) "
@@ -85,6 +83,24 @@ def insert_items(corpus: Corpus, items: list[Item]) -> int:
                 )
             )
     return added
+
+
+def replace_item(corpus: Corpus, item: Item) -> None:
+    """Store `item` in place of the one with its id, whose labels and place in the queue stay."""
+    row = {name: value for name, value in _row_of(item).items() if name != "number"}
+    changes = ", ".join(f"{name} = :{name}" for name in row)
+    corpus.execute(f"UPDATE items SET {changes} WHERE id = :id", row)
+
+
+def _row_of(item: Item) -> dict[str, Any]:
+    nested = ("context", "tags", "extra")
+    return vars(item) | {name: json.dumps(getattr(item, name), default=asdict) for name in nested}
+
+
+def last_number(corpus: Corpus) -> int:
+    """No number is used twice, or an open page could give its answer to another item."""
+    highest = corpus.value("SELECT max(number) FROM items") or 0
+    return max(highest, int(corpus.setting(LAST_NUMBER) or 0))
 
 
 def all_items(corpus: Corpus) -> list[Item]:

@@ -43,7 +43,8 @@ CREATE TABLE people (
     revoked INTEGER NOT NULL DEFAULT 0
 );
 
--- A partial round asks only for its round_items, and for those added after its last_item.
+-- A partial round asks everyone for its round_items. Of the items after its last_item, it also asks
+-- each person for those that they have not answered since the last full round began.
 CREATE TABLE rounds (
     number INTEGER PRIMARY KEY,
     partial INTEGER NOT NULL DEFAULT 0,

@@ -1,9 +1,10 @@
 """A corpus on disk: a folder with a versioned SQLite database, the guidelines and the media."""
 
 import sqlite3
+import stat
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -38,6 +39,7 @@ def create_corpus(folder: PathLike, guidelines: str | None = None) -> bool:
     if exists:
         return False
     with atomic_file(root / DATABASE) as draft, closing(sqlite3.connect(draft)) as database:
+        draft.chmod(stat.S_IRUSR | stat.S_IWUSR)  # it will hold the private links
         database.executescript(
             f"BEGIN; {_SCHEMA.read_text('utf-8')} COMMIT;"
             f"PRAGMA application_id = {_APPLICATION_ID};"
@@ -68,6 +70,7 @@ class Corpus:
         self._database.row_factory = sqlite3.Row
         try:
             self._check_format()
+            self._hide_from_others()
             self._upgrade()
         except BaseException:
             self.close()
@@ -89,6 +92,15 @@ class Corpus:
                 f"{self._path} has format version {version}, and this deadpan reads up to "
                 f"{FORMAT_VERSION}; upgrade deadpan"
             )
+
+    def _hide_from_others(self) -> None:
+        """The private links are in these files. A group that may write to them shares the work."""
+        for suffix in ("", "-wal", "-shm"):
+            file = Path(f"{self._path.resolve()}{suffix}")
+            with suppress(OSError):  # it is absent, is another user's, or has no modes
+                mode = file.stat().st_mode
+                if mode & stat.S_IRWXO:
+                    file.chmod(mode & (0o770 if mode & stat.S_IWGRP else 0o700))
 
     def _upgrade(self) -> None:
         """In one transaction, so that a kill or a second process finds one version or the other."""

@@ -2,12 +2,11 @@
 
 import shutil
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from deadpan.apps.corpus.export.card import data_card
-from deadpan.apps.corpus.export.layout import Layout, is_exported, place_of, write_mustard
+from deadpan.apps.corpus.export.layout import Layout, exported_files, place_of, write_mustard
 from deadpan.apps.corpus.export.selection import (
     DEPENDENT,
     FOLD,
@@ -50,7 +49,7 @@ def export_corpus(corpus: Corpus, output: Path, options: ExportOptions) -> dict[
     splits = make_splits(samples, options.seed)
     if DEPENDENT not in splits.columns:
         warn("there are too few items of each class to split, or to train on; label more")
-    with output_folder(output, CARD, partial(is_exported, corpus), editable=[CARD]) as folder:
+    with output_folder(output, CARD, exported_files(corpus, output), editable=[CARD]) as folder:
         rows = [
             _row(standing, splits) | _copy_media(corpus, standing.item, folder, options.layout)
             for standing in track(kept, "Exporting")

@@ -1,19 +1,21 @@
 """Where an export's media go, and the further files of MUStARD's own layout."""
 
+import filecmp
 import json
 import pickle
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from pathlib import Path
 
 from deadpan.apps.corpus.ingest.added import fingerprint
-from deadpan.apps.corpus.items import Item
+from deadpan.apps.corpus.items import MEDIA_FIELDS, Item, all_items
 from deadpan.apps.corpus.labelling.rounds import Standing
 from deadpan.apps.corpus.store import Corpus
 
 _TRANSCRIPTS, _FOLDS = "sarcasm_data.json", "split_indices.p"
 _UNNAMED = "PERSON"
+_STORED_MEDIUM = re.compile(r"media/[0-9a-f]{16}(_\d+_\d+)?\.\w+")
 _MUSTARD_PLACES = {
     "video": "utterances_final/{}",
     "audio": "utterances_audio/{}",
@@ -34,13 +36,22 @@ def place_of(item: Item, field: str, layout: Layout) -> str:
     return f"media/{name}"
 
 
-def is_exported(corpus: Corpus, name: str) -> bool:
-    """Whether an export would give a file this path, leaving aside the table and the card."""
-    folder, _, file = name.rpartition("/")
-    if folder == "media":
-        return (corpus.media / file).is_file()
-    in_place = any(place.startswith(f"{folder}/") for place in _MUSTARD_PLACES.values())
-    return name in (_TRANSCRIPTS, _FOLDS) or (in_place and bool(re.match(r"[\d_]+c?\.", file)))
+def exported_files(corpus: Corpus, folder: Path) -> Callable[[str], bool]:
+    """Tells an export's own media in `folder` from files that a person added or changed."""
+    originals = {
+        place_of(item, field, layout): corpus.media / name
+        for item in all_items(corpus)
+        for field in MEDIA_FIELDS
+        if (name := getattr(item, field))
+        for layout in Layout
+    }
+
+    def is_exported(name: str) -> bool:
+        if name in originals and originals[name].exists() and (folder / name).exists():
+            return filecmp.cmp(originals[name], folder / name, shallow=False)
+        return name == _FOLDS or bool(_STORED_MEDIUM.fullmatch(name))  # of a removed item
+
+    return is_exported
 
 
 def write_mustard(

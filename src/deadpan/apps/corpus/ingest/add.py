@@ -8,6 +8,7 @@ from deadpan.apps.corpus.ingest.added import Added
 from deadpan.apps.corpus.ingest.cuts import CutOptions
 from deadpan.apps.corpus.store import Corpus
 from deadpan.errors import InputError, warn
+from deadpan.files import remove_dead_drafts
 from deadpan.io.media.source import open_source
 from deadpan.io.tables import is_table
 from deadpan.progress import note
@@ -34,12 +35,12 @@ def add_files(
         )
     if not recordings and (subtitles or cutting != CutOptions()):
         warn("the options for cutting do nothing to a table, whose clips are kept as they are")
+    remove_dead_drafts(corpus.media)
     total = Added()
     for file in files:
         if file in recordings:
-            from deadpan.apps.corpus.ingest.add_recording import (
-                add_recording,  # tables may not need PyAV
-            )
+            # Imported here, because a table may not need PyAV.
+            from deadpan.apps.corpus.ingest.add_recording import add_recording
 
             total += add_recording(corpus, file, subtitles or _sidecar(file), source, cutting)
         else:

@@ -1,9 +1,9 @@
 """Cut a recording into items."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,10 @@ from deadpan.apps.corpus.ingest import laughter
 from deadpan.apps.corpus.ingest.added import Added, fingerprint
 from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
 from deadpan.apps.corpus.ingest.cuts import Cut, CutOptions, Span, plan_cuts
+from deadpan.apps.corpus.ingest.mending import earlier_items, line_of, mended
 from deadpan.apps.corpus.ingest.playable import clip_suffix
-from deadpan.apps.corpus.items import Item, insert_items
+from deadpan.apps.corpus.items import MEDIA_FIELDS, Item, insert_items, replace_item
+from deadpan.apps.corpus.removal import remove_unused_media
 from deadpan.apps.corpus.store import Corpus
 from deadpan.apps.scan.lines import recording_lines
 from deadpan.errors import InputError, warn
@@ -24,6 +26,7 @@ from deadpan.io.media.subtitles import Line
 from deadpan.progress import progress
 
 _SHORTEST_CLIP_SECONDS = 0.1
+_IDS_SHOWN = 10
 
 
 def add_recording(
@@ -53,17 +56,52 @@ def add_recording(
         warn(
             f"{path}: no line is followed by laughter; for a show with no audience use `every_line`"
         )
-    known = corpus.execute("SELECT start, stop FROM items WHERE recording = ?", [recording])
-    known_spans = np.array([tuple(row) for row in known]).reshape(-1, 2)
-    new = {
-        item_id: cut
-        for item_id, cut in _with_ids(cuts, path, recording)
-        if not _is_among(cut.span, known_spans)
-    }
-    added = _cut(corpus, path, info, recording, source or path.stem, new) if new else 0
+    rows = corpus.execute("SELECT * FROM items WHERE recording = ?", [recording])
+    stored = list(map(Item.from_row, rows))
+    # Every line, since an earlier run may have cut more than this one is asked to.
+    every_cut = plan_cuts(lines, laughs, replace(options, every_line=True))
+    named = dict(_with_ids(every_cut, path, recording, {item.id for item in stored}))
+    earlier = earlier_items(named, stored)
+    wanted = set(cuts)
+    new = {name: cut for name, cut in named.items() if cut in wanted and name not in earlier}
+    # Whisper's guesses and a recording's own track never replace words that the user gave.
+    changed = _mendings(corpus, path, named, earlier, stored) if subtitles else {}
+    if changed:
+        corpus.execute("DELETE FROM finished_recordings")  # earlier subtitles are no longer there
+    known = {item.id: item for item in stored}
+    added = _cut(corpus, path, info, recording, source or path.stem, new | changed, known)
+    remove_unused_media(corpus, (getattr(known[n], f) for n in changed for f in MEDIA_FIELDS))
     if cuts:
         corpus.execute("INSERT OR IGNORE INTO finished_recordings VALUES (?, ?)", [run, len(cuts)])
-    return Added(added, len(cuts) - added, len(laughs))
+    as_they_were = sum(named[n] in wanted and item.id not in changed for n, item in earlier.items())
+    return Added(added, as_they_were + len(new) - added, len(laughs), mended=len(changed))
+
+
+def _mendings(
+    corpus: Corpus, path: Path, cuts: dict[str, Cut], earlier: dict[str, Item], stored: list[Item]
+) -> dict[str, Cut]:
+    """By their ids, the cuts that replace `stored` items whose words the subtitles have changed."""
+    numbers = {row[0] for row in corpus.execute("SELECT item FROM corrections")}
+    corrected = {line_of(item) for item in stored if item.number in numbers}
+    changed = {
+        item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, corrected))
+    }
+    paired = {item.id for item in earlier.values()}
+    differing = (item for name, item in earlier.items() if line_of(item) != line_of(cuts[name]))
+    for ids, remark in (
+        (
+            [item.id for item in differing if line_of(item) in corrected],
+            "keep an annotator's correction in place of the subtitles' words",
+        ),
+        (
+            [item.id for item in stored if item.id not in paired],
+            "match no line of the subtitles; `deadpan corpus remove` takes them out",
+        ),
+    ):
+        if ids:
+            more = f" and {len(ids) - _IDS_SHOWN:,} more" if ids[_IDS_SHOWN:] else ""
+            warn(f"{path}: these items {remark}: {' '.join(ids[:_IDS_SHOWN])}{more}")
+    return changed
 
 
 def _lines_within(path: Path, subtitles: Path | None, duration: float) -> list[Line]:
@@ -87,27 +125,30 @@ def _listen(path: Path, info: MediaInfo) -> Iterator[np.ndarray]:
             advance(len(piece) / laughter.RATE)
 
 
-def _with_ids(cuts: list[Cut], path: Path, recording: str) -> Iterator[tuple[str, Cut]]:
+def _with_ids(
+    cuts: list[Cut], path: Path, recording: str, taken: set[str]
+) -> Iterator[tuple[str, Cut]]:
     """The file's name, a little of its hash and the millisecond: `s01e02_3fa9c1_0061250`."""
     name = re.sub(r"\W+", "-", path.stem).strip("-")[:40] or "clip"
-    seen: Counter[int] = Counter()
     for cut in cuts:
-        start = round(cut.span.start * 1000)
-        seen[start] += 1
-        ordinal = f"_{seen[start]}" if seen[start] > 1 else ""
-        yield f"{name}_{recording[:6]}_{start:07d}{ordinal}", cut
-
-
-def _is_among(span: Span, known: np.ndarray) -> bool:
-    """Whether an earlier cut has much the same time, as with other options or other subtitles."""
-    starts, ends = known.T
-    shared = np.minimum(ends, span.end) - np.maximum(starts, span.start)
-    return bool(np.any(2 * shared > np.maximum(ends - starts, span.end - span.start)))
+        stem = f"{name}_{recording[:6]}_{round(cut.span.start * 1000):07d}"
+        ids = (f"{stem}_{ordinal}" if ordinal > 1 else stem for ordinal in count(1))
+        taken.add(free := next(each for each in ids if each not in taken))
+        yield free, cut
 
 
 def _cut(
-    corpus: Corpus, path: Path, info: MediaInfo, recording: str, source: str, cuts: dict[str, Cut]
+    corpus: Corpus,
+    path: Path,
+    info: MediaInfo,
+    recording: str,
+    source: str,
+    cuts: dict[str, Cut],
+    known: dict[str, Item],
 ) -> int:
+    """Store each cut under its id, which may be a `known` item's. Returns how many were new."""
+    if not cuts:
+        return 0
     spans = {span for cut in cuts.values() for span in (cut.span, cut.context_span) if span}
     names: dict[Span, str] = {}
 
@@ -120,7 +161,7 @@ def _cut(
 
     added = 0
     with ClipCutter(path, list(spans)) as cutter, progress("Cutting clips", len(cuts)) as advance:
-        for item_id, cut in cuts.items():
+        for item_id, cut in sorted(cuts.items(), key=lambda pair: pair[1].span):
             item = Item(
                 id=item_id,
                 fingerprint=fingerprint(recording, cut.span),
@@ -135,6 +176,9 @@ def _cut(
                 start=cut.span.start,
                 stop=cut.span.end,
             )
-            added += insert_items(corpus, [item])
+            if item_id in known:
+                replace_item(corpus, replace(item, source=known[item_id].source))
+            else:
+                added += insert_items(corpus, [item])
             advance(1)
     return added

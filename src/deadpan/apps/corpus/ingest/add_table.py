@@ -1,8 +1,11 @@
 """Add the posts or clips of a table as items."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from deadpan.apps.corpus.ingest.added import Added, fingerprint
 from deadpan.apps.corpus.items import Item, insert_items
@@ -21,6 +24,8 @@ _ROLES = (*INPUT_ROLES, "id", "group")
 _LABEL_NAMES = ("label", "sarcasm", "sarcastic", "is_sarcastic")
 _ROWS_A_COMMIT = 500
 _NAME_LENGTH = 16
+# Columns that change between two downloads of one post.
+_TALLY = re.compile(r"(^|[_.])(counts?|likes|score|views|(up|down)?votes|retweets|shares|replies)$")
 
 
 def add_table(
@@ -38,31 +43,68 @@ def add_table(
     if labels:
         warn(f"{path}: the column {labels[0]!r} is not read; labels come in by import-labels")
     reader = _RowReader(corpus, roles, path.absolute().parent, free.get("context_clip"), labels)
-    known: dict[str, str] = dict(map(tuple, corpus.execute("SELECT id, fingerprint FROM items")))
-    result, batch = Added(), []
-    for row in track(table, "Adding rows", table.count()):
-        try:
-            item, files = reader.read(row)
-            item = replace(item, id=id_prefix + item.id, source=source or item.source or path.stem)
-            if known.get(item.id) == item.fingerprint:
-                result.present += 1
-                continue
-            if item.id in known:
-                raise InputError(
-                    f"the id {item.id!r} is taken by a different item; change it, or keep this "
-                    "table's ids apart with `id_prefix`"
-                )
-            batch.append(reader.store_media(item, files))
-            known[item.id] = item.fingerprint
-        except InputError as error:
-            result.errors.append(f"{table.name}, row {row.number}: {error}")
-        if len(batch) == _ROWS_A_COMMIT:
-            result.added += insert_items(corpus, batch)
-            batch = []
-    result.added += insert_items(corpus, batch)
+    result, errors = Added(), []
+
+    def entries() -> Iterator[tuple[int, _Entry]]:
+        for row in track(table, "Adding rows", table.count()):
+            try:
+                entry, files = reader.read(row, id_prefix, source, path.stem)
+                if files and not entry.free_id(corpus):
+                    result.present += 1
+                else:
+                    yield row.number, entry._replace(item=reader.store_media(entry.item, files))
+            except InputError as error:
+                errors.append((row.number, str(error)))
+
+    ready = entries()
+    while batch := list(islice(ready, _ROWS_A_COMMIT)):
+        # Ids are checked in the transaction, because another `add` may be taking them.
+        with corpus.transaction():
+            for number, entry in batch:
+                try:
+                    if free := entry.free_id(corpus):
+                        result.added += insert_items(corpus, [replace(entry.item, id=free)])
+                    else:
+                        result.present += 1
+                except InputError as error:
+                    errors.append((number, str(error)))
+    result.errors = [f"{table.name}, row {number}: {error}" for number, error in sorted(errors)]
     if not (result.added or result.present or result.errors):
         raise InputError(f"{path} has no rows; add some")
     return result
+
+
+class _Entry(NamedTuple):
+    """A row as an item. If it came without an id, equal words of another `origin` may have taken
+    the one made from its content, and then it gets the `spare_id`."""
+
+    item: Item
+    origin: dict[str, str]
+    spare_id: str | None
+
+    def free_id(self, corpus: Corpus) -> str | None:
+        """The id to store it under, or None if the corpus has it already."""
+        item = self.item
+        rows = corpus.execute("SELECT * FROM items WHERE id = ?", [item.id])
+        if not rows:
+            return item.id
+        stored = Item.from_row(rows[0])
+        if stored.fingerprint != item.fingerprint:
+            raise InputError(
+                f"the id {item.id!r} is taken by a different item; change it, or keep this "
+                "table's ids apart with `id_prefix`"
+            )
+        theirs = _origin(stored, by_source=True)
+        if self.spare_id and any(theirs.get(n, cell) != cell for n, cell in self.origin.items()):
+            return _Entry(replace(item, id=self.spare_id), {}, None).free_id(corpus)
+        return None
+
+
+def _origin(item: Item, by_source: bool) -> dict[str, str]:
+    """The cells that tell two posts with equal words apart, such as an author or a date."""
+    cells = {fold_name(name): cell.strip() for name, cell in item.extra.items()}
+    kept = {name: cell for name, cell in cells.items() if not _TALLY.search(name)}
+    return kept | ({"group": item.source} if by_source else {})
 
 
 class _RowReader:
@@ -78,8 +120,10 @@ class _RowReader:
         self._context_column = context_column
         self._ignored = {*ignored, context_column}
 
-    def read(self, row: Row) -> tuple[Item, dict[str, Path | bytes]]:
-        """The item, with a hash in place of each medium's name, and the media themselves."""
+    def read(
+        self, row: Row, id_prefix: str, source: str | None, stem: str
+    ) -> tuple[_Entry, dict[str, Path | bytes]]:
+        """The entry, with a hash in place of each medium's name, and the media themselves."""
         if row.fault:
             raise InputError(row.fault)
         sample = to_sample(row.cells, self._roles, self._folder)
@@ -94,16 +138,18 @@ class _RowReader:
             if name not in self._ignored
         }
         item = Item(
-            id=sample.id or content[:_NAME_LENGTH],
+            id=id_prefix + (sample.id or content[:_NAME_LENGTH]),
             fingerprint=content,
-            source=sample.group or "",
+            source=source or sample.group or stem,
             text=sample.text,
             speaker=sample.speaker,
             context=sample.context,
             tags=sample.tags,
             extra=extra,
         )
-        return item.with_media(hashes), files
+        origin = _origin(item, by_source=bool(sample.group and not source))
+        spare_id = id_prefix + fingerprint(content, sorted(origin.items()))[:_NAME_LENGTH]
+        return _Entry(item.with_media(hashes), origin, None if sample.id else spare_id), files
 
     def store_media(self, item: Item, files: Mapping[str, Path | bytes]) -> Item:
         if not files:

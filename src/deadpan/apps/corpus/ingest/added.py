@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Added:
-    """`present` were in the corpus already. `laughs` is None unless a recording was searched."""
+    """`present` were in the corpus already, and `mended` were too, but with other words.
+
+    `laughs` is None unless a recording was searched.
+    """
 
     added: int = 0
     present: int = 0
     laughs: int | None = None
     errors: list[str] = field(default_factory=list)
+    mended: int = 0
 
     def __add__(self, other: "Added") -> "Added":
         searched = [each.laughs for each in (self, other) if each.laughs is not None]
@@ -21,6 +25,7 @@ class Added:
             self.present + other.present,
             sum(searched) if searched else None,
             self.errors + other.errors,
+            self.mended + other.mended,
         )
 
 

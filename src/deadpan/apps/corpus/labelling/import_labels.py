@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from deadpan.apps.corpus.labelling.labels import LabelSheet
-from deadpan.apps.corpus.labelling.people import Role, enrol
+from deadpan.apps.corpus.labelling.people import Role, enrol, everyone, name_key
 from deadpan.apps.corpus.labelling.rounds import current_round
 from deadpan.apps.corpus.store import Corpus
-from deadpan.errors import InputError
+from deadpan.errors import InputError, warn
 from deadpan.io.cells import parse_label, to_sample
 from deadpan.io.columns import USUAL_NAMES, fold_name
 from deadpan.io.prose import is_blank
@@ -56,6 +56,7 @@ def import_labels(
         raise InputError(f"{table.name} has no labels; give a row for each id and annotator")
 
     role = Role.ADJUDICATOR if rulings else Role.ANNOTATOR
+    overruled = 0
     with corpus.transaction():
         for number in range(2, max(key[1] or 1 for key in labels) + 1):
             corpus.execute("INSERT OR IGNORE INTO rounds (number) VALUES (?)", [number])
@@ -64,10 +65,13 @@ def import_labels(
             sheet = LabelSheet(corpus, people[name].number, in_round)
             before = sheet.get(item)
             if before != label:
+                overruled += rulings and sheet.others_ruling(item) not in (None, label)
                 sheet.put(item, label)
             counts[
                 "imported" if before is None else "unchanged" if before == label else "changed"
             ] += 1
+    if overruled:
+        warn(f"{table.name}: {overruled:,} of these rulings overrule another adjudicator's")
     return dict(counts)
 
 
@@ -76,6 +80,8 @@ class _LabelReader:
         self._default_round, self._rulings = default_round, rulings
         self._folder = corpus.folder
         self._numbers = dict(map(tuple, corpus.execute("SELECT id, number FROM items")))
+        self._names = [person.name for person in everyone(corpus)]
+        self._spellings = {name_key(name): name for name in reversed(self._names)}
         self._columns = {}
         for role, names in _NAMES.items():
             found = [column for column in table.columns if fold_name(column) in names]
@@ -108,7 +114,10 @@ class _LabelReader:
         if not names.speaker:
             raise InputError("the annotator is empty; give a name")
         in_round = None if self._rulings else self._round(cells.get("round"))
-        return (names.speaker, in_round, self._numbers[names.id]), parse_label(cells["label"])
+        name = names.speaker
+        if name not in self._names:
+            name = self._spellings.setdefault(name_key(name), name)
+        return (name, in_round, self._numbers[names.id]), parse_label(cells["label"])
 
     def _round(self, cell: Any) -> int:
         text = str(self._default_round) if is_blank(cell) else cell_text(cell).strip()

@@ -25,6 +25,13 @@ class LabelSheet:
         """Replace the label; None removes it."""
         self._replace(self._table, item, None if label is None else {"label": label})
 
+    def others_ruling(self, item: int) -> int | None:
+        """The latest ruling on the item that another person made and that still holds."""
+        return self.corpus.value(
+            "SELECT label FROM standing_rulings WHERE item = ? AND person != ? ORDER BY -number",
+            [item, self.person],
+        )
+
     def is_flagged(self, item: int) -> bool:
         return bool(self.corpus.value(f"SELECT 1 FROM flags WHERE {_KEY}", self._key(item)))
 

@@ -1,6 +1,7 @@
 """Who works on a corpus, and their private links."""
 
 import secrets
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -28,8 +29,21 @@ def enrol(corpus: Corpus, name: str, role: Role = Role.ANNOTATOR) -> Person:
     name = name.strip()
     if not name:
         raise InputError("an annotator needs a name")
-    corpus.execute("INSERT OR IGNORE INTO people (name, role) VALUES (?, ?)", [name, role])
-    return _find(corpus, "name = ?", name)[0]
+    with corpus.transaction():
+        if person := called(corpus, name):
+            return person
+        corpus.execute("INSERT INTO people (name, role) VALUES (?, ?)", [name, role])
+        return _find(corpus, "name = ?", name)[0]
+
+
+def called(corpus: Corpus, name: str) -> Person | None:
+    """The person whose name is spelled so, or else differs only in case and spacing."""
+    alike = [person for person in everyone(corpus) if name_key(person.name) == name_key(name)]
+    return min(alike, key=lambda person: person.name != name, default=None)
+
+
+def name_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def invite(corpus: Corpus, name: str, role: Role | None = None) -> Person:
@@ -49,12 +63,10 @@ def invite(corpus: Corpus, name: str, role: Role | None = None) -> Person:
 
 def revoke(corpus: Corpus, name: str) -> None:
     """End a person's link at once. Their labels stay."""
-    ended = corpus.execute(
-        "UPDATE people SET token = NULL, revoked = 1 WHERE name = ? RETURNING 1", [name]
-    )
-    if not ended:
+    if (person := called(corpus, name)) is None:
         known = ", ".join(person.name for person in everyone(corpus)) or "nobody yet"
         raise InputError(f"nobody is called {name!r}; the corpus has {known}")
+    corpus.execute("UPDATE people SET token = NULL, revoked = 1 WHERE number = ?", [person.number])
 
 
 def holder_of(corpus: Corpus, token: str) -> Person | None:

@@ -67,7 +67,10 @@ def current_round(corpus: Corpus) -> int:
 
 
 def open_round(corpus: Corpus, only_disagreements: bool = False) -> int:
-    """Start the next round, in which everyone labels afresh. Earlier rounds are kept."""
+    """Start the next round, in which everyone labels afresh. Earlier rounds are kept.
+
+    With `only_disagreements`, each person gets those, and what they have not answered yet.
+    """
     with corpus.transaction():
         last = current_round(corpus)
         if not corpus.value("SELECT 1 FROM labels WHERE round = ? LIMIT 1", [last]):
@@ -77,8 +80,8 @@ def open_round(corpus: Corpus, only_disagreements: bool = False) -> int:
             corpus.execute("DELETE FROM round_items WHERE round = ?", [last])
             last -= 1
         corpus.execute(
-            "INSERT INTO rounds VALUES (?1, ?2, (SELECT max(number) FROM items)) "
-            "ON CONFLICT (number) DO UPDATE SET partial = ?2",
+            "INSERT INTO rounds VALUES (?1, ?2, 0) "
+            "ON CONFLICT (number) DO UPDATE SET partial = ?2, last_item = 0",
             [last + 1, only_disagreements],
         )
         if only_disagreements:

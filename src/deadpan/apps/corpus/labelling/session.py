@@ -1,5 +1,6 @@
 """What one person may see and do on the site: their queue, their answers and undo."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,15 +12,15 @@ from deadpan.apps.corpus.labelling.rounds import DISPUTED, NOT_FLAGGED, current_
 from deadpan.apps.corpus.store import Corpus
 from deadpan.errors import InputError
 
-PAGE_SIZE = 4
-
 # Conditions on the items table.
 _MINE = "EXISTS (SELECT 1 FROM {} WHERE item = items.number AND person = :person {})"
 _ANSWERED_BY_ME = " OR ".join(_MINE.format(t, "AND round = :round") for t in ("labels", "flags"))
 _RULED_BY_ME = " OR ".join(_MINE.format(t, "") for t in ("standing_rulings", "standing_flags"))
-_IN_ROUND = """is_example = 0 AND (number > :open_after OR EXISTS (
+_SINCE_FULL_ROUND = "AND round >= :full_round AND round < :round"
+_ANSWERED_BEFORE = " OR ".join(_MINE.format(t, _SINCE_FULL_ROUND) for t in ("labels", "flags"))
+_IN_ROUND = f"""is_example = 0 AND (:round = :full_round OR EXISTS (
     SELECT 1 FROM round_items WHERE round = :round AND item = items.number
-))"""
+) OR (number > :last_item AND NOT ({_ANSWERED_BEFORE})))"""
 # Nobody settles a dispute to which they are a party.
 _OTHERS_DISPUTE = f"""{DISPUTED} AND NOT EXISTS (
     SELECT 1 FROM labels WHERE item = items.number AND person = :person
@@ -44,6 +45,11 @@ ANSWER_OF = {label: answer for answer, label in _LABEL_OF.items()}
 class NotYourItemError(InputError):
     def __init__(self) -> None:
         super().__init__("this item is not part of your work")
+
+
+class AlreadySettledError(InputError):
+    def __init__(self) -> None:
+        super().__init__("another adjudicator has settled this item")
 
 
 @dataclass(frozen=True)
@@ -72,18 +78,18 @@ class Session:
         self._work = _WORK[person.role]
         rules = person.role == Role.ADJUDICATOR
         self._sheet = LabelSheet(corpus, person.number, None if rules else self.round)
-        open_after = "SELECT iif(partial, last_item, 0) FROM rounds WHERE number = ?"
         self._me = {
             "person": person.number,
             "role": person.role,
             "round": self.round,
-            "open_after": corpus.value(open_after, [self.round]),
+            "full_round": corpus.value("SELECT max(number) FROM rounds WHERE NOT partial"),
+            "last_item": corpus.value("SELECT last_item FROM rounds ORDER BY number DESC"),
         }
 
-    def next_items(self) -> list[Item]:
+    def next_items(self, count: int) -> list[Item]:
         rows = self.corpus.execute(
             f"SELECT * FROM items WHERE {self._work.scope} AND {self._work.waiting} "
-            f"ORDER BY position LIMIT {PAGE_SIZE}",
+            f"ORDER BY position LIMIT {count:d}",
             self._me,
         )
         return [Item.from_row(row) for row in rows]
@@ -100,6 +106,10 @@ class Session:
         """An item of this person's work, or an example."""
         self._require(number, f"is_example OR ({self._work.scope})")
         return item_by_number(self.corpus, number)
+
+    def items_among(self, numbers: Iterable[int]) -> list[Item]:
+        """Those that are part of this person's work."""
+        return [item_by_number(self.corpus, n) for n in numbers if self._meets(n, self._work.scope)]
 
     def answer_to(self, number: int) -> Answer | None:
         if self._sheet.is_flagged(number):
@@ -123,39 +133,41 @@ class Session:
             )
             self._put(number, answer)
 
-    def steps(self) -> int:
-        """How many answers there are to take back."""
-        return self.corpus.value(f"SELECT count(*) FROM history WHERE {_MY_HISTORY}", self._me)
+    def last_steps(self, count: int) -> list[tuple[Item, Answer | None]]:
+        """The latest answers of this round, oldest first: each one's item, and what it replaced."""
+        rows = self.corpus.execute(
+            f"SELECT item, previous FROM history WHERE {_MY_HISTORY} "
+            f"ORDER BY number DESC LIMIT {count:d}",
+            self._me,
+        )
+        return [(item_by_number(self.corpus, n), was and Answer(was)) for n, was in rows[::-1]]
 
-    def undo(self, steps: int | None = None) -> Item | None:
-        """Take back the last answer of this round, and return its item.
+    def undo(self, number: int, previous: Answer | None) -> None:
+        """Take back the last answer to an item, which leaves `previous`. A repeat does nothing."""
+        with self.corpus.transaction():
+            if previous == self.answer_to(number):
+                return
+            if not self.corpus.execute(
+                "DELETE FROM history WHERE number = (SELECT max(number) FROM history "
+                f"WHERE {_MY_HISTORY} AND item = :item) RETURNING 1",
+                self._me | {"item": number},
+            ):
+                raise NotYourItemError
+            self._put(number, previous)
 
-        With `steps`, only if that is how many there are, so that it is safe to ask twice.
+    def correct(self, number: int, words: Words, seen: Words | None = None) -> list[int]:
+        """Mend an item's words for everyone. Returns the items whose context changed with it.
+
+        `seen` is what the person was shown, to catch a conflict.
         """
         with self.corpus.transaction():
-            if steps not in (None, self.steps()):
-                return None
-            rows = self.corpus.execute(
-                "DELETE FROM history WHERE number = "
-                f"(SELECT max(number) FROM history WHERE {_MY_HISTORY}) RETURNING item, previous",
-                self._me,
-            )
-            if not rows:
-                return None
-            number, previous = rows[0]
-            self._put(number, Answer(previous) if previous else None)
-            return item_by_number(self.corpus, number)
-
-    def correct(self, number: int, words: Words, seen: Words | None = None) -> list[Item]:
-        """Mend an item's words for everyone. Returns it, then those of this person's work whose
-        context changed with it. `seen` is what the person was shown, to catch a conflict."""
-        with self.corpus.transaction():
             self._require(number, self._work.scope)
-            changed = correct(self.corpus, self.person, number, words, seen)
-            mine = [each for each in changed if self._meets(each, self._work.scope)]
-            return [item_by_number(self.corpus, each) for each in (number, *mine)]
+            return correct(self.corpus, self.person, number, words, seen)
 
     def _put(self, number: int, answer: Answer | None) -> None:
+        rules = self.person.role == Role.ADJUDICATOR
+        if rules and answer and self._sheet.others_ruling(number) is not None:
+            raise AlreadySettledError
         self._sheet.put(number, _LABEL_OF.get(answer))
         self._sheet.flag(number, answer == Answer.FLAGGED)
 

@@ -1,6 +1,10 @@
 """The labelling site's routes. Everything but the static files lies under a private link."""
 
+import threading
+from collections import deque
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from mimetypes import MimeTypes
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,13 +16,18 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from deadpan.apps.corpus.items import examples
 from deadpan.apps.corpus.labelling import rounds
 from deadpan.apps.corpus.labelling.corrections import ConflictError, Words
 from deadpan.apps.corpus.labelling.people import Role, holder_of
-from deadpan.apps.corpus.labelling.session import Answer, NotYourItemError, Session
+from deadpan.apps.corpus.labelling.session import (
+    AlreadySettledError,
+    Answer,
+    NotYourItemError,
+    Session,
+)
 from deadpan.apps.corpus.store import DEFAULT_GUIDELINES, GUIDELINES, Corpus
 from deadpan.apps.web.annotation import views
 from deadpan.apps.web.common import new_app
@@ -29,6 +38,7 @@ from deadpan.io.encoding import open_text
 _HERE = Path(__file__).parent
 _TEMPLATES = Environment(loader=FileSystemLoader(_HERE), autoescape=True, trim_blocks=True)
 _DISAGREEMENTS_A_PAGE = 20
+_CHANGES_REMEMBERED = 20_000
 _LARGEST_NUMBER = 2**63 - 1  # SQLite's
 _NOT_STORED = {"Cache-Control": "no-store"}
 # Python's own table, and none of the machine's.
@@ -39,24 +49,27 @@ _MEDIA_TYPES = MimeTypes().types_map[True] | {
 }
 
 
-class NewAnswer(BaseModel):
-    """`round` is the one that the page shows; the answer is refused if that is over."""
+class Change(BaseModel):
+    """A page sends a change until it gets a reply. One whose `id` was seen is not made again."""
 
     model_config = ConfigDict(extra="forbid")
-    answer: Answer
+    id: str | None = Field(None, max_length=64)
+
+
+class NewAnswer(Change):
+    """`round` is the one that the page shows; the answer is refused if that is over.
+
+    With `undo`, the last answer to the item is taken back, and `answer` is what that leaves.
+    """
+
+    answer: Answer | None
     round: int | None = None
+    undo: bool = False
 
 
-class Undo(BaseModel):
-    """`steps` is the last that the site gave. With it, a repeated request takes back no more."""
-
-    steps: int | None = None
-
-
-class Correction(BaseModel):
+class Correction(Change):
     """`seen` is what the page showed; the correction is refused if that has changed since."""
 
-    model_config = ConfigDict(extra="forbid")
     text: str
     speaker: str
     seen: Words | None = None
@@ -65,7 +78,10 @@ class Correction(BaseModel):
 def create_app(corpus: Corpus) -> FastAPI:
     app = new_app("deadpan labelling", _HERE / "static")
     app.state.corpus = corpus
+    app.state.changes_made = deque(maxlen=_CHANGES_REMEMBERED)
+    app.state.changing = threading.Lock()
     app.add_exception_handler(NotYourItemError, lambda _, error: error_response(404, str(error)))
+    app.add_exception_handler(AlreadySettledError, lambda _, error: error_response(409, str(error)))
     app.include_router(_routes)
     return app
 
@@ -112,31 +128,51 @@ def owners_examples(session: MySession) -> list[dict[str, Any]]:
 
 @_routes.get("/a/{token}/page")
 def page_of_four(session: MySession) -> dict[str, Any]:
-    items = [views.question(session, item) for item in session.next_items()]
-    return {"round": session.round, "items": items} | views.work_done(session)
+    return views.work(session)
 
 
 @_routes.put("/a/{token}/items/{number}/answer")
-def answer(session: MySession, number: Number, given: NewAnswer) -> dict[str, Any]:
-    if given.round not in (None, session.round):
-        raise HTTPException(409, f"round {session.round} has begun, so that answer was not saved")
-    session.answer(number, given.answer)
-    return views.work_done(session)
+def answer(
+    request: Request, session: MySession, number: Number, given: NewAnswer
+) -> dict[str, Any]:
+    def store() -> None:
+        if given.round not in (None, session.round):
+            raise HTTPException(409, f"round {session.round} has begun")
+        if given.undo:
+            session.undo(number, given.answer)
+        elif given.answer:
+            session.answer(number, given.answer)
+        else:
+            raise InputError("give an answer, or take one back with undo")
 
-
-@_routes.post("/a/{token}/undo")
-def undo(session: MySession, asked: Undo | None = None) -> dict[str, Any]:
-    item = session.undo(asked.steps if asked else None)
-    return {"item": item and views.question(session, item)} | views.work_done(session)
+    return _once(request, session, number, given, store)
 
 
 @_routes.put("/a/{token}/items/{number}/words", response_model=None)
-def correct(session: MySession, number: Number, given: Correction) -> dict[str, Any] | Response:
+def correct(
+    request: Request, session: MySession, number: Number, given: Correction
+) -> dict[str, Any] | Response:
+    store = partial(session.correct, number, Words(given.text, given.speaker), given.seen)
     try:
-        item, *later = session.correct(number, Words(given.text, given.speaker), given.seen)
+        return _once(request, session, number, given, store)
     except ConflictError as conflict:
         return AsciiJSONResponse({"error": str(conflict), "words": asdict(conflict.words)}, 409)
-    return views.question(session, item) | {"later": [views.question(session, i) for i in later]}
+
+
+def _once(
+    request: Request,
+    session: Session,
+    number: int,
+    change: Change,
+    store: Callable[[], list[int] | None],
+) -> dict[str, Any]:
+    """A request that the page gave up on may still arrive, after the changes that followed it."""
+    key, others = (session.person.number, number, change.id), None
+    with request.app.state.changing:
+        if key not in (made := request.app.state.changes_made):
+            others = store()
+            made.extend([key] if change.id else [])
+    return views.work(session, [number, *(others or ())])
 
 
 @_routes.get("/a/{token}/items/{number}/media/{field}")
@@ -161,6 +197,7 @@ def disagreements(session: MySession, offset: Count = 0, after: Count = 0) -> di
     return {
         "items": [views.disagreement(session, each) for each in found[:_DISAGREEMENTS_A_PAGE]],
         "more": len(found) > _DISAGREEMENTS_A_PAGE,
+        "round": session.round,
         "total": rounds.count_disagreements(session.corpus),
     }
 

@@ -1,24 +1,25 @@
 // An item that can be answered and corrected.
 
-import { Card, act, request } from "./site.js";
-
-const CONFLICT = 409;
+import { Card } from "./site.js";
 
 export class QuestionCard extends Card {
-  constructor(item, { touched, answered, corrected }) {
+  constructor(item, { touched, answered, corrected, loaded }) {
     super(item);
+    this.number = item.number;
     this.answerButtons = this.node.querySelectorAll("[data-answer]");
-    this.ready = false;
-    this.showAnswer(item.answer);
-    this.node.onpointerdown = () => touched(this);
     for (const button of this.answerButtons) button.onclick = () => answered(this, button.dataset.answer);
+    for (const type of ["pointerdown", "focusin"]) this.node.addEventListener(type, () => touched(this));
+    // A player's own buttons send no pointer events. It is paused again if the event is out of date.
+    this.node.addEventListener("play", ({ target }) => target.paused || touched(this), true);
+    for (const type of ["load", "error"]) this.node.addEventListener(type, () => setTimeout(loaded), true);
+
     this.form = this.part("form");
-    this.part(".edit").onclick = () => this.setEditing(true);
-    this.form.onreset = () => this.setEditing(false);
+    this.part(".edit").onclick = () => this.edit();
+    this.form.onreset = () => this.closeForm();
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      const words = Object.fromEntries(new FormData(this.form));
-      act(async () => corrected(await this.saveCorrection(words)));
+      this.closeForm();
+      corrected(this, this.typed, this.seen);
     };
     this.form.onkeydown = (event) => {
       if (event.key === "Escape") this.form.reset();
@@ -29,60 +30,53 @@ export class QuestionCard extends Card {
     };
   }
 
-  get ready() {
-    return this.node.ariaBusy !== "true";
-  }
-
-  set ready(ready) {
-    this.node.ariaBusy = String(!ready);
-    for (const button of this.answerButtons) button.ariaDisabled = String(!ready);
-  }
-
   get editing() {
     return !this.form.hidden;
   }
 
-  showStatus(status) {
-    this.part(".saving").textContent = status;
+  get typed() {
+    return Object.fromEntries(new FormData(this.form));
   }
 
-  showAnswer(given) {
-    this.item.answer = given;
-    this.showStatus("");
-    for (const button of this.answerButtons) button.ariaPressed = String(button.dataset.answer === given);
+  get loading() {
+    return this.part(".media img")?.complete === false;
   }
 
-  setEditing(editing) {
-    if (editing !== this.editing) {
-      this.form.hidden = !editing;
-      this.part(".words").hidden = this.part(".actions").hidden = editing;
-      this.part("form .warning").hidden = true;
-      this.form.elements.text.value = this.item.text ?? "";
-      this.form.elements.speaker.value = this.item.speaker ?? "";
-    }
-    (editing ? this.form.elements.text : this.node).focus();
+  // Why `given` would not be an answer to the whole item, if it would not.
+  objectionTo(given) {
+    if (this.editing) return "save or cancel the correction first";
+    if (given === "flagged") return undefined;
+    if (this.loading) return "the picture is still loading";
+    return this.part(".media .missing") ? "a part of this item is missing, so it can only be flagged" : undefined;
   }
 
-  // Returns the later items whose context has changed.
-  async saveCorrection(words) {
-    const seen = { text: this.item.text, speaker: this.item.speaker };
-    try {
-      const saved = await request("PUT", `items/${this.item.number}/words`, { ...words, seen });
-      this.showWords(saved);
-      this.setEditing(false);
-      return saved.later;
-    } catch (error) {
-      if (error.status !== CONFLICT) throw error;
-      const { text, speaker } = error.reply.words;
-      this.showWords({ text, speaker });
-      const theirs = [speaker, text].filter(Boolean).join(": ");
-      const textContent = `Someone else has just corrected this to “${theirs}”, so yours is not saved. Save again to replace theirs, or cancel.`;
-      Object.assign(this.part("form .warning"), { textContent, hidden: false });
-      return [];
-    }
+  show(item, { current, status }) {
+    this.showWords(item);
+    this.node.classList.toggle("current", current);
+    this.part(".status").textContent = status;
+    for (const button of this.answerButtons) button.ariaPressed = String(button.dataset.answer === item.answer);
+  }
+
+  edit() {
+    if (!this.editing) this.openForm(this.item);
+    this.form.elements.text.focus();
+  }
+
+  openForm({ text, speaker }, warning = "") {
+    this.seen = { text: this.item.text, speaker: this.item.speaker };
+    this.form.elements.text.value = text ?? "";
+    this.form.elements.speaker.value = speaker ?? "";
+    Object.assign(this.part("form .warning"), { textContent: warning, hidden: !warning });
+    this.showForm(true);
+  }
+
+  closeForm() {
+    this.showForm(false);
+    this.node.focus({ preventScroll: true });
+  }
+
+  showForm(shown) {
+    this.form.hidden = !shown;
+    this.part(".words").hidden = this.part(".actions").hidden = shown;
   }
 }
-
-addEventListener("beforeunload", (event) => {
-  if (document.querySelector(".correction:not([hidden])")) event.preventDefault();
-});

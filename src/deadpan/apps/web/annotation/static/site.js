@@ -5,43 +5,35 @@ import { byId, element } from "./dom.js";
 export const ANSWER_NAMES = { sarcastic: "Sarcastic", not_sarcastic: "Not sarcastic" };
 
 const PATIENCE_MS = 15_000;
-const WAITS_BEFORE_RETRY_MS = [300, 1000];
-const MISSING = { image: "picture", video: "clip", audio: "sound" };
+const MEDIUM_NAMES = { image: "picture", video: "clip", audio: "sound" };
 const root = new URL("..", import.meta.url); // with any prefix that a proxy adds
 
-export const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
+export const sentence = (words) => `${words.charAt(0).toUpperCase()}${words.slice(1)}.`;
 
-// Every request is safe to send twice, so one that gets no reply is sent again.
-export async function request(method, path, body, waits = WAITS_BEFORE_RETRY_MS) {
+// An error has a `status` only if the site itself gave it.
+export async function request(path, body) {
   let response, reply;
   try {
     response = await fetch(`${location.pathname}/${path}`, {
-      method,
+      method: body ? "PUT" : "GET",
       headers: { "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
     reply = await response.json();
   } catch {
-    if (!waits.length) throw new Error("the site does not answer, so that may not be saved; try again");
-    await pause(waits[0]);
-    return request(method, path, body, waits.slice(1));
+    // It is reported below, as a proxy's own reply is.
   }
-  if (response.ok) return reply;
+  if (reply && response.ok) return reply;
+  if (!reply?.error) throw new Error("the site does not answer");
   throw Object.assign(new Error(reply.error), { status: response.status, reply });
 }
 
-let lastAction = Promise.resolve();
-
-// Actions run one after another, and the last one's failure is shown.
-export function act(action) {
-  lastAction = lastAction.then(action).then(() => report(""), (error) => report(error.message));
-  return lastAction;
-}
-
-function report(message) {
-  byId("problem").textContent = message && `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
-  byId("problem").hidden = !message;
+export function showProblems(...messages) {
+  const shown = messages.filter(Boolean);
+  byId("problem").hidden = !shown.length;
+  if (byId("messages").textContent === shown.join("")) return; // or it is read aloud again
+  byId("messages").replaceChildren(...shown.map((message) => element("p", {}, message)));
 }
 
 export function badge(answer, text) {
@@ -53,7 +45,7 @@ export function pauseAll(except) {
     if (player !== except) player.pause();
   }
 }
-document.addEventListener("play", (event) => pauseAll(event.target), true);
+document.addEventListener("play", ({ target }) => target.paused || pauseAll(target), true);
 
 // A browser may refuse to play before the first click or key; its controls still work.
 export const play = (player) => player?.play().catch(() => {});
@@ -64,14 +56,13 @@ function medium({ kind, url }) {
     ? element("img", { src, alt: "The item's picture" })
     : element(kind, { src, controls: true, preload: "metadata", playsInline: true });
   const whole = kind === "image" ? element("a", { href: src, target: "_blank", title: "Open at full size" }, shown) : shown;
-  const sentence = `This item's ${MISSING[kind]} could not be loaded. Reload the page; if it is still missing, flag the item.`;
-  shown.onerror = () => whole.replaceWith(element("p", { className: "warning" }, sentence));
+  const advice = `This item's ${MEDIUM_NAMES[kind]} could not be loaded. Reload the page; if it is still missing, flag the item.`;
+  shown.onerror = () => whole.replaceWith(element("p", { className: `warning missing ${kind}` }, advice));
   return whole;
 }
 
 export class Card {
   constructor(item) {
-    this.item = item;
     this.node = byId("item").content.firstElementChild.cloneNode(true);
     this.node.dataset.id = item.id;
     this.part(".media").append(...item.media.map(medium));
@@ -89,11 +80,15 @@ export class Card {
     return this.part(".media :is(video, audio)");
   }
 
-  showWords({ text, speaker, context = this.item.context }) {
-    Object.assign(this.item, { text, speaker, context });
-    this.part(".speaker").textContent = speaker ?? "";
-    this.part(".text").textContent = text ?? "";
-    this.part(".turns").replaceChildren(...context.map((turn) =>
+  // Unchanged words are left alone, so that a selection in them lasts.
+  showWords(item) {
+    const words = ({ text, speaker, context }) => JSON.stringify([text, speaker, context]);
+    const changed = !this.item || words(this.item) !== words(item);
+    this.item = item;
+    if (!changed) return;
+    this.part(".speaker").textContent = item.speaker ?? "";
+    this.part(".text").textContent = item.text ?? "";
+    this.part(".turns").replaceChildren(...item.context.map((turn) =>
       element("p", { dir: "auto" }, turn.speaker ? element("b", {}, turn.speaker) : "", turn.text),
     ));
   }
@@ -112,7 +107,7 @@ export class Card {
   // Puts `remarks` where the answer buttons were.
   readOnly(...remarks) {
     this.node.classList.add("read-only");
-    for (const button of this.node.querySelectorAll("[data-answer], .edit, .saving")) button.remove();
+    for (const button of this.node.querySelectorAll("[data-answer], .edit")) button.remove();
     this.part(".actions").prepend(...remarks);
     return this.node;
   }
