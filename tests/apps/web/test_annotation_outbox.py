@@ -2,8 +2,10 @@
 
 import asyncio
 import random
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
@@ -21,6 +23,7 @@ STORED = {
     ("settled", 0): "not_sarcastic",
     ("flagged", None): "flagged",
 }
+JSON = {"Content-Type": "application/json"}
 # Runs the page's timers 20 times as fast, and notes the item that each key or click is aimed at.
 WATCH = """() => {
   const later = setTimeout;
@@ -46,10 +49,13 @@ MIDDLE_OF = """(selector) => {
 
 
 class BadNetwork:
-    """Holds each request for work until the test gives it a fate, as long as it is `bad`."""
+    """Holds each request for work until the test gives it a fate, as long as it is `bad`.
+
+    A request is "delivered", or has its "reply lost", or is "late": then it is only kept.
+    """
 
     def __init__(self, app):
-        self.app, self.bad, self.held, self.in_flight = app, False, [], 0
+        self.app, self.bad, self.held, self.late = app, False, [], []
 
     async def __call__(self, scope, receive, send):
         if not (self.bad and scope.get("path", "").endswith(("/answer", "/page"))):
@@ -62,23 +68,16 @@ class BadNetwork:
         async def nowhere(message):
             pass
 
-        self.in_flight += 1
-        fate = await self._fate()
-        if fate in ("request lost", "late"):
-            await gave_up(scope, again, send)
-        if fate == "late":
-            await self._fate()
-        if fate != "request lost":
-            await self.app(scope, again, send if fate == "delivered" else nowhere)
-        if fate == "reply lost":
-            await gave_up(scope, again, send)
-        self.in_flight -= 1
-
-    async def _fate(self):
         self.held.append(slot := [])
         while self.bad and not slot:
             await asyncio.sleep(0.005)
-        return slot[0] if slot else "delivered"
+        fate = slot[0] if slot else "delivered"
+        if fate == "late":
+            self.late.append((scope["method"], scope["path"], body))
+        else:
+            await self.app(scope, again, send if fate == "delivered" else nowhere)
+        if fate != "delivered":
+            await gave_up(scope, again, send)
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -116,7 +115,10 @@ def saved(page, folder):
 def test_any_keys_clicks_delays_losses_and_reloads_store_what_was_seen(page, tmp_path, seed):
     folder, draw = corpus_of_posts(tmp_path / "corpus", 40), random.Random(seed)
     answers, steps, counted = {}, [], 0
-    with Corpus(folder) as corpus, serving(network := BadNetwork(create_app(corpus))) as address:
+    with ExitStack() as stack:
+        network = BadNetwork(create_app(stack.enter_context(Corpus(folder))))
+        address = stack.enter_context(serving(network))
+        stack.callback(setattr, network, "bad", False)
         begin(page, link := link_to(folder, address))
         until(page, "document.querySelector('.current')")
         network.bad, seen = True, page.evaluate(LOOK)
@@ -124,7 +126,7 @@ def test_any_keys_clicks_delays_losses_and_reloads_store_what_was_seen(page, tmp
             kinds = {"key": 8, "click": 2, "choose": 2, "undo": 3, "network": 9, "reload": 1}
             [kind], key = draw.choices([*kinds], [*kinds.values()]), draw.choice("ssnnf")
             if kind == "network" or not seen["shown"]:
-                kind, fates = "network", ["delivered"] * 3 + ["reply lost", "request lost", "late"]
+                kind, fates = "network", ["delivered", "delivered", "reply lost", "late"]
                 wait_until(lambda: network.held or seen["shown"])  # noqa: B023
                 if network.held:
                     network.held.pop(-(draw.random() < 0.8)).append(draw.choice(fates))
@@ -149,9 +151,13 @@ def test_any_keys_clicks_delays_losses_and_reloads_store_what_was_seen(page, tmp
                 assert (seen["current"], seen["shown"]) == (before["current"], before["shown"])
             assert seen["shown"] == {name: answers.get(name) for name in seen["shown"]}
         network.bad = False
-        wait_until(lambda: not network.in_flight)
-        assert saved(page, folder) == {name: given for name, given in answers.items() if given}
-    assert counted > 10
+        expected = {name: given for name, given in answers.items() if given}
+        assert saved(page, folder) == expected
+        with httpx.Client(base_url=address, trust_env=False, headers=JSON) as client:
+            for method, path, body in network.late:
+                client.request(method, path, content=body).raise_for_status()
+        assert saved(page, folder) == expected
+    assert counted > 10 and network.late
 
 
 def test_keys_go_to_the_clip_that_was_played_or_tabbed_to(page, tmp_path):
