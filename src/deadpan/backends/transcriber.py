@@ -45,14 +45,17 @@ class Transcriber:
             line.text for line in open_whisper(self.name, self._device).hear(sound, spans, timed)
         )
 
-    def lines(self, path: MediaFile) -> Iterator[Line]:
-        """The lines of a recording. It resumes, until the last has been taken.
+    def lines(
+        self, path: MediaFile, revise: Callable[[list[Line]], list[Line]] = list
+    ) -> Iterator[Line]:
+        """The lines of a recording, after `revise`. It resumes, until the last has been taken.
 
         All of it is heard before the first comes, and Whisper is closed, so that its memory is
         free for whatever takes the lines.
         """
         journal = Journal(["transcript", self.name, source_name(path)], "scanning")
-        yield from whole_sentences(_Hearing(path, journal, self.name, self._device).lines())
+        heard = _Hearing(path, journal, self.name, self._device).lines()
+        yield from whole_sentences(revise(heard))
         journal.discard()
 
 

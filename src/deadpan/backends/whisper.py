@@ -19,7 +19,8 @@ Spans = list[dict[str, int]]  # the `start` and `end` of each, in samples
 
 # A few seconds of English are often taken for another language, but rarely with such confidence.
 _FOREIGN_PROBABILITY = 0.9
-_SPEECH_PROBABILITY = 0.25  # Silero's own 0.5 drops soft words, and 0.15 takes hiss and tunes
+SPEECH_PROBABILITY = 0.25  # Silero's own 0.5 drops soft words, and 0.15 takes hiss and tunes
+SPEECH_FRAME = 512  # samples
 _SHORTEST_SPEECH_MS, _SHORTEST_PAUSE_MS, _MARGIN_MS = 250, 2000, 550
 _STRETCH_SECONDS, _LONGEST_SPAN_SECONDS = 8, 5
 _LOOPING_COMPRESSION = 2.4  # Whisper's own sign that a window repeats itself
@@ -44,20 +45,32 @@ def find_speech(sound: np.ndarray) -> Spans:
         first = min([again, *(span["start"] for span in found if span["end"] > again)])
 
 
-def _speech_in_stretch(sound: np.ndarray) -> Spans:
+def speech_probabilities(frames: np.ndarray) -> np.ndarray:
+    """One for each row of `SPEECH_FRAME` samples. Here too Silero starts afresh on each stretch."""
+    length = _STRETCH_SECONDS * RATE // SPEECH_FRAME
+    stretches = (frames[first : first + length] for first in range(0, len(frames), length))
+    found = (_silero().get_vad_model()(stretch.flatten()).ravel() for stretch in stretches)
+    return np.concatenate([np.zeros(0), *found])
+
+
+def _silero() -> Any:
     require("faster_whisper")
     import onnxruntime
-    from faster_whisper.vad import VadOptions, get_speech_timestamps
+    from faster_whisper import vad
 
     onnxruntime.disable_telemetry_events()
-    options = VadOptions(
-        threshold=_SPEECH_PROBABILITY,
+    return vad
+
+
+def _speech_in_stretch(sound: np.ndarray) -> Spans:
+    options = _silero().VadOptions(
+        threshold=SPEECH_PROBABILITY,
         min_speech_duration_ms=_SHORTEST_SPEECH_MS,
         min_silence_duration_ms=_SHORTEST_PAUSE_MS,
         speech_pad_ms=_MARGIN_MS,
         max_speech_duration_s=_LONGEST_SPAN_SECONDS,
     )
-    spans: Spans = get_speech_timestamps(sound, options, RATE)
+    spans: Spans = _silero().get_speech_timestamps(sound, options, RATE)
     return spans
 
 

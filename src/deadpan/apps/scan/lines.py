@@ -1,7 +1,10 @@
 """Where the lines of a recording come from."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
+from deadpan.apps.scan.speakers import SpeakerOptions, with_speakers
 from deadpan.backends.transcriber import Transcriber
 from deadpan.errors import InputError
 from deadpan.files import PathLike
@@ -22,8 +25,9 @@ def recording_lines(
     by_cue: bool = False,
     subtitle_track: int | None = None,
     encoding: str | None = None,
+    speakers: SpeakerOptions | None = None,
 ) -> Iterator[Line]:
-    """Lines in order of time: from the file, else an embedded track, else Whisper.
+    """Lines in order of time, with speakers: from the file, else an embedded track, else Whisper.
 
     Cues that cut a sentence are joined, unless `by_cue`. Bad input is refused at once; only the
     transcription is lazy.
@@ -35,7 +39,11 @@ def recording_lines(
         cues = read_subtitles(InputFile(subtitles, encoding))
     else:
         cues = embedded_subtitles(recording, subtitle_track)
+    speakers = speakers or SpeakerOptions()
+    if not info.has_audio:
+        speakers = replace(speakers, by_voice=False)
     if cues or subtitles or subtitle_track:
+        cues = with_speakers(recording, cues, speakers)
         return iter(cues) if by_cue else whole_sentences(cues)
     if not info.has_audio:
         raise InputError(
@@ -43,4 +51,4 @@ def recording_lines(
         )
     whisper = Transcriber(transcriber, device=device)
     note(f"No subtitles: transcribing with {whisper.name}")
-    return whisper.lines(recording)
+    return whisper.lines(recording, partial(with_speakers, recording, options=speakers))

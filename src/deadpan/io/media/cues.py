@@ -18,6 +18,7 @@ class Line:
     text: str
     speaker: str | None = None
     opens_turn: bool = field(default=False, compare=False, repr=False)  # as a dash says
+    by_voice: bool = field(default=False, compare=False, repr=False)  # the speaker is a guess
 
 
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -70,7 +71,7 @@ def whole_sentences(lines: Iterable[Line]) -> Iterator[Line]:
     """Join the pieces of a sentence, as captions and Whisper cut them."""
     held = None
     for line in lines:
-        if held and _is_near(held, line) and runs_on(held, line):
+        if held and continues_sentence(held, line):
             held = replace(held, end=max(held.end, line.end), text=f"{held.text} {line.text}")
             continue
         if held:
@@ -89,9 +90,11 @@ def runs_on(line: Line, following: Line) -> bool:
     return not ends_sentence(line.text)
 
 
-def _is_near(line: Line, following: Line) -> bool:
+def continues_sentence(line: Line, following: Line) -> bool:
+    """Whether it runs on, and soon enough to make one line with `line`."""
     pause, length = following.start - line.end, following.end - line.start
-    return -_LONGEST_OVERLAP <= pause < _LONGEST_PAUSE and length <= _LONGEST_SENTENCE
+    near = -_LONGEST_OVERLAP <= pause < _LONGEST_PAUSE and length <= _LONGEST_SENTENCE
+    return near and runs_on(line, following)
 
 
 def _named_as_in_a_meeting(cues: list[Line]) -> list[Line]:
