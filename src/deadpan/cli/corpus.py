@@ -16,6 +16,7 @@ from deadpan.apps.corpus.store import GUIDELINES, Corpus, create_corpus
 from deadpan.cli import corpus_reports, corpus_site, options
 from deadpan.cli.corpus_site import Folder
 from deadpan.cli.output import print_json, printable
+from deadpan.cli.scan import speaker_options
 from deadpan.cli.wording import FLAGS
 from deadpan.errors import InputError, reword, warn
 
@@ -62,6 +63,9 @@ def add(
         bool, Option("--keep-laughter", help="End each clip after its laugh, not before it.")
     ] = False,
     context_turns: Annotated[int, Option(min=0, help="The most turns in a context.")] = 4,
+    speakers: options.SpeakerCount = None,
+    names: options.SpeakerNames = None,
+    no_voices: options.NoVoices = False,
     columns: options.Columns = None,
     sheet: options.Sheet = None,
     records: options.Records = None,
@@ -85,6 +89,7 @@ def add(
             source=source,
             subtitles=subtitles,
             cutting=cutting,
+            speakers=speaker_options(speakers, names, no_voices),
             columns=options.where(columns, sheet, records, encoding),
             id_prefix=id_prefix,
         )

@@ -74,6 +74,15 @@ Tags = Annotated[str | None, Option(help="Words for what the picture shows, in i
 Audio = Annotated[Path | None, Option(help="A sound clip.")]
 Video = Annotated[Path | None, Option(help="A video clip; it supplies its own sound.")]
 Speaker = Annotated[str | None, Option(help="Who says the line.")]
+SpeakerCount = Annotated[
+    int | None,
+    Option("--speakers", min=1, max=50, metavar="N", help="How many people speak. Default: found."),
+]
+SpeakerNames = Annotated[
+    list[str] | None,
+    Option("--name", metavar="SPEAKER=NAME", help="Name a speaker, as in 1=Ann. Repeat it."),
+]
+NoVoices = Annotated[bool, Option("--no-voices", help="Do not tell speakers apart by voice.")]
 Context = Annotated[
     list[str] | None,
     Option(metavar="TURN", help="An earlier turn. Repeat it for each, oldest first."),

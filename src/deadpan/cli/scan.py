@@ -11,11 +11,12 @@ import typer
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
 from deadpan.cli.wording import for_terminal
-from deadpan.errors import keeping_warnings
+from deadpan.errors import InputError, keeping_warnings
 from deadpan.progress import note
 from deadpan.replacing import refuse_overwrite
 
 if TYPE_CHECKING:
+    from deadpan.apps.scan.speakers import SpeakerOptions
     from deadpan.apps.scan.verdicts import Verdict
 
 Track = Annotated[
@@ -34,7 +35,8 @@ def command(
         typer.Option(
             "--output",
             "-o",
-            help="Write a timeline (.html), marked subtitles (.srt, .vtt, .ass) or .json.",
+            help="Write a timeline (.html), a table (.csv, .xlsx and others), marked subtitles "
+            "(.srt, .vtt, .ass) or .json.",
         ),
     ] = None,
     model: Annotated[str, typer.Option(help="dialogue, post, a folder or a hub id.")] = "dialogue",
@@ -44,6 +46,9 @@ def command(
     by_cue: Annotated[
         bool, typer.Option("--by-cue", help="Judge each cue, even one that cuts a sentence.")
     ] = False,
+    speakers: options.SpeakerCount = None,
+    names: options.SpeakerNames = None,
+    no_voices: options.NoVoices = False,
     subtitle_track: Track = None,
     encoding: options.Encoding = None,
     audio_track: Track = None,
@@ -72,6 +77,7 @@ def command(
             by_cue=by_cue,
             subtitle_track=subtitle_track,
             encoding=encoding,
+            speakers=speaker_options(speakers, names, no_voices),
         )
         if not model.startswith(LANGUAGE_MODEL):
             locate(model)  # a wrong name is refused now, and not after the transcription
@@ -80,30 +86,46 @@ def command(
         verdicts = scan(recording, chain(first, lines), detector)
 
     if output is not None:
-        write_scan(
-            verdicts, Path(recording), output, detector.threshold, map(for_terminal, warnings)
-        )
+        write_scan(verdicts, Path(recording), output, detector, map(for_terminal, warnings))
     if as_json:
         print_json([verdict.to_dict() for verdict in verdicts])
     elif output is None:
         _print_lines(verdicts)
+    if any(verdict.line.by_voice for verdict in verdicts):
+        note("Speakers are guessed by voice; --speakers N helps, and --name 1=Ann names one")
+    if any(verdict.addressee for verdict in verdicts):
+        note("Addressees are a guess: a name that the line calls, else the turn that it answers")
     summary = f"{sum(verdict.sarcastic for verdict in verdicts)} of {len(verdicts)} lines sarcastic"
+    if unjudged := sum(verdict.prediction is None for verdict in verdicts):
+        summary += f"; no verdict for {unjudged}"
     note(printable(f"{summary}; wrote {output}" if output else summary))
-    if any(verdict.error for verdict in verdicts):
+    if unjudged:
         raise typer.Exit(3)
 
 
+def speaker_options(count: int | None, names: list[str] | None, no_voices: bool) -> SpeakerOptions:
+    from deadpan.apps.scan.speakers import SpeakerOptions
+
+    if count and no_voices:
+        raise InputError("--speakers counts the voices, which --no-voices leaves unheard; give one")
+    new = {old: " ".join(name.split()) for old, name in options.pairs(names, "--name").items()}
+    if not all(new.values()):
+        raise InputError("--name needs a name after the =, as in --name 1=Ann")
+    return SpeakerOptions(not no_voices, count, new)
+
+
 def _print_lines(verdicts: list[Verdict]) -> None:
-    from deadpan.apps.scan.output import clock
+    from deadpan.apps.scan.timeline import clock
 
     rows = [
         (
             clock(verdict.line.start),
             clock(verdict.line.end),
             f"{verdict.prediction.probability:.2f}" if verdict.prediction else None,
-            "error" if verdict.error else "sarcastic" if verdict.sarcastic else None,
+            "no verdict" if verdict.error else "sarcastic" if verdict.sarcastic else None,
             ": ".join(filter(None, [verdict.line.speaker, verdict.line.text])),
+            verdict.addressee,
         )
         for verdict in verdicts
     ]
-    print_table(["start", "end", "probability", "verdict", "line"], rows)
+    print_table(["start", "end", "probability", "verdict", "line", "to (a guess)"], rows)

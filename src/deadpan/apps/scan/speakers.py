@@ -68,11 +68,10 @@ def _by_voice(sentences: Sequence["Sentence"], count: int | None) -> list[Line]:
     lines = []
     pairs = zip(sentences, speakers, strict=True)
     for (_, speaker), run in groupby(pairs, lambda pair: (pair[0].line, pair[1])):
-        first, *rest = (sentence.said for sentence, _ in run)
-        if speaker and not first.speaker:
-            text, end = " ".join(said.text for said in (first, *rest)), [first, *rest][-1].end
-            first, rest = replace(first, end=end, text=text, speaker=speaker, by_voice=True), []
-        lines += [first, *rest]
+        said = [sentence.said for sentence, _ in run]
+        line = replace(said[0], end=said[-1].end, text=" ".join(each.text for each in said))
+        guessed = speaker and not line.speaker
+        lines.append(replace(line, speaker=speaker, by_voice=True) if guessed else line)
     return sorted(lines, key=lambda line: line.start)
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from deadpan.apps.scan.addressees import addressees
+from deadpan.apps.score.results import ERROR, PREDICTED, PROBABILITY, WARNING, result_of
 from deadpan.data.fingerprint import fingerprint
 from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
@@ -29,11 +31,12 @@ _LINES_AT_ONCE = 32
 
 @dataclass(frozen=True)
 class Verdict:
-    """A line, and its prediction or else the reason that it has none."""
+    """A line, and its prediction or else the reason that it has none. `addressee` is a guess."""
 
     line: Line
     prediction: Prediction | None
     error: str | None = None
+    addressee: str | None = None
 
     @property
     def sarcastic(self) -> bool:
@@ -41,9 +44,16 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         line = {name: getattr(self.line, name) for name in ("start", "end", "text", "speaker")}
+        line |= {"speaker_by_voice": self.line.by_voice, "addressee": self.addressee}
+        unjudged = {"sarcastic": None, "probability": None, "error": self.error}
+        return line | (self.prediction.to_dict() if self.prediction else unjudged) | self.cells()
+
+    def cells(self) -> dict[str, Any]:
+        """The verdict in the columns of `score`, which `summarise` reads."""
         if self.prediction is None:
-            return {**line, "sarcastic": None, "probability": None, "error": self.error}
-        return {**line, **self.prediction.to_dict()}
+            return {PROBABILITY: None, PREDICTED: None, ERROR: self.error}
+        result = result_of(self.prediction)
+        return {**result.cells, WARNING: "; ".join(result.warnings) or None}
 
 
 def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> list[Verdict]:
@@ -69,7 +79,8 @@ def scan(recording: PathLike, lines: Iterable[Line], detector: Predictor) -> lis
             advance(step)
     journal.discard()
     _warn_once_each(verdicts, recording, info.duration)
-    return verdicts
+    guesses = addressees([verdict.line for verdict in verdicts])
+    return [replace(each, addressee=to) for each, to in zip(verdicts, guesses, strict=True)]
 
 
 def _judge(

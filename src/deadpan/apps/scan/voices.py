@@ -17,7 +17,7 @@ _STARTS, _ROUNDS = 10, 20
 _VOICE_COST, _VOICE_COST_A_SECOND = 1.0, 0.01
 _SAME_VOICE = 0.93
 # What a change of voice must gain, in cosine times seconds.
-_CHANGE_IN_LINE, _CHANGE_IN_SENTENCE = 0.5, 1.5
+_CHANGE_IN_LINE, _CHANGE_IN_SENTENCE = 0.3, 1.5
 
 
 def group_voices(sentences: Sequence[Sentence], count: int | None) -> list[int]:

@@ -83,7 +83,8 @@ def whole_sentences(lines: Iterable[Line]) -> Iterator[Line]:
 
 def runs_on(line: Line, following: Line) -> bool:
     """Whether `following` finishes the sentence of `line`, by their words and speakers."""
-    if following.opens_turn or following.speaker not in (None, line.speaker):
+    unheard = following.by_voice and line.speaker is None
+    if following.opens_turn or not (unheard or following.speaker in (None, line.speaker)):
         return False
     if line.text.endswith(_TRAILING_OFF):
         return following.text[:1].islower() or following.text.startswith(_TRAILING_OFF)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from deadpan.apps.corpus.labelling.rounds import Standing, State
+from deadpan.apps.scan.speakers import is_numbered
 from deadpan.data.folds import make_folds
 from deadpan.data.labelled import Dataset
 from deadpan.data.splits import hold_out, with_splits
@@ -88,7 +89,8 @@ def _folds(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], str]:
 
 
 def _independent(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], str]:
-    samples = dataset.samples
+    # One person has another number in each recording, so a number is no name.
+    samples = [s.replace(speaker=None) if is_numbered(s.speaker) else s for s in dataset.samples]
     by = next((by for by in ("speaker", "group") if _several(samples, by)), None)
     if by is None:
         raise InputError("it needs at least two named speakers, or two sources")

@@ -7,6 +7,7 @@ from deadpan.apps.corpus.ingest.add_table import add_table
 from deadpan.apps.corpus.ingest.added import Added
 from deadpan.apps.corpus.ingest.cuts import CutOptions
 from deadpan.apps.corpus.store import Corpus
+from deadpan.apps.scan.speakers import SpeakerOptions, is_numbered
 from deadpan.errors import InputError, warn
 from deadpan.files import remove_dead_drafts
 from deadpan.io.media.source import open_source
@@ -24,6 +25,7 @@ def add_files(
     source: str | None,
     subtitles: Path | None,
     cutting: CutOptions,
+    speakers: SpeakerOptions,
     columns: Mapping[str, str],
     id_prefix: str,
 ) -> Added:
@@ -33,7 +35,9 @@ def add_files(
             "`subtitles` serves one recording; add them one by one, or give each its "
             "subtitles under its own name, as episode.srt beside episode.mp4"
         )
-    if not recordings and (subtitles or cutting != CutOptions()):
+    if len(recordings) > 1 and any(old.isdigit() or is_numbered(old) for old in speakers.names):
+        raise InputError("a speaker's number holds within one recording; add them one by one")
+    if not recordings and (subtitles or cutting != CutOptions() or speakers != SpeakerOptions()):
         warn("the options for cutting do nothing to a table, whose clips are kept as they are")
     remove_dead_drafts(corpus.media)
     total = Added()
@@ -42,8 +46,8 @@ def add_files(
             # Imported here, because a table may not need PyAV.
             from deadpan.apps.corpus.ingest.add_recording import add_recording
 
-            beside = subtitles or _sidecar(file)
-            total += add_recording(corpus, file, beside, source, cutting, columns.get("encoding"))
+            beside, encoding = subtitles or _sidecar(file), columns.get("encoding")
+            total += add_recording(corpus, file, beside, source, cutting, speakers, encoding)
         else:
             total += add_table(corpus, file, columns, source, id_prefix)
     return total

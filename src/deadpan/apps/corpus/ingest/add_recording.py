@@ -1,7 +1,7 @@
 """Cut a recording into items."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,12 +12,20 @@ from deadpan.apps.corpus.ingest import laughter
 from deadpan.apps.corpus.ingest.added import Added, fingerprint
 from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
 from deadpan.apps.corpus.ingest.cuts import Cut, CutOptions, Span, plan_cuts
-from deadpan.apps.corpus.ingest.mending import earlier_items, line_of, mended
+from deadpan.apps.corpus.ingest.mending import (
+    earlier_items,
+    knows_more,
+    line_of,
+    mended,
+    same_words,
+    uncut,
+)
 from deadpan.apps.corpus.ingest.playable import clip_suffix
 from deadpan.apps.corpus.items import MEDIA_FIELDS, Item, insert_items, replace_item
 from deadpan.apps.corpus.removal import remove_unused_media
 from deadpan.apps.corpus.store import Corpus
 from deadpan.apps.scan.lines import recording_lines
+from deadpan.apps.scan.speakers import SpeakerOptions, is_numbered
 from deadpan.errors import InputError, warn
 from deadpan.io.media.audio import stream_audio
 from deadpan.io.media.clip_info import MediaInfo, check_recording_length, media_info
@@ -35,6 +43,7 @@ def add_recording(
     subtitles: Path | None,
     source: str | None,
     options: CutOptions,
+    speakers: SpeakerOptions,
     encoding: str | None = None,
 ) -> Added:
     """Each item is stored as soon as it is cut, so after a kill the same call does the rest."""
@@ -43,12 +52,17 @@ def add_recording(
     if not info.has_audio and not options.every_line:
         raise InputError(f"{path} has no sound track to find laughter in; use `every_line`")
     recording = content_hash(path)
-    run = fingerprint(recording, subtitles and content_hash(subtitles) + (encoding or ""), options)
+    words = subtitles and content_hash(subtitles) + (encoding or "")
+    chosen = [speakers] if speakers != SpeakerOptions() else []
+    run = fingerprint(recording, words, options, *chosen)
     before = corpus.value("SELECT items FROM finished_recordings WHERE fingerprint = ?", [run])
     if before is not None:
         return Added(present=before)
 
-    lines = _lines_within(path, subtitles, info.duration, encoding)
+    rows = corpus.execute("SELECT * FROM items WHERE recording = ?", [recording])
+    stored = list(map(Item.from_row, rows))
+    heard = recording_lines(path, subtitles, by_cue=True, encoding=encoding, speakers=speakers)
+    lines = _within(path, info.duration, uncut(_own_numbers(heard, recording), stored))
     laughs = laughter.find_laughter(_listen(path, info)) if info.has_audio else []
     cuts = plan_cuts(lines, laughs, options)
     if not lines:
@@ -57,8 +71,6 @@ def add_recording(
         warn(
             f"{path}: no line is followed by laughter; for a show with no audience use `every_line`"
         )
-    rows = corpus.execute("SELECT * FROM items WHERE recording = ?", [recording])
-    stored = list(map(Item.from_row, rows))
     # Every line, since an earlier run may have cut more than this one is asked to.
     every_cut = plan_cuts(lines, laughs, replace(options, every_line=True))
     named = dict(_with_ids(every_cut, path, recording, {item.id for item in stored}))
@@ -66,10 +78,12 @@ def add_recording(
     wanted = set(cuts)
     new = {name: cut for name, cut in named.items() if cut in wanted and name not in earlier}
     # Whisper's guesses and a recording's own track never replace words that the user gave.
-    changed = _mendings(corpus, path, named, earlier, stored) if subtitles else {}
+    changed = _mendings(corpus, path, named, earlier, stored) if subtitles or chosen else {}
+    known = {item.id: item for item in stored}
+    if not subtitles:
+        changed = {n: cut for n, cut in changed.items() if same_words(cut, known[n])}
     if changed:
         corpus.execute("DELETE FROM finished_recordings")  # earlier subtitles are no longer there
-    known = {item.id: item for item in stored}
     added = _cut(corpus, path, info, recording, source or path.stem, new | changed, known)
     remove_unused_media(corpus, (getattr(known[n], f) for n in changed for f in MEDIA_FIELDS))
     if cuts:
@@ -84,9 +98,8 @@ def _mendings(
     """By their ids, the cuts that replace `stored` items whose words the subtitles have changed."""
     numbers = {row[0] for row in corpus.execute("SELECT item FROM corrections")}
     corrected = {line_of(item) for item in stored if item.number in numbers}
-    changed = {
-        item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, corrected))
-    }
+    kept = corrected | {line_of(item) for n, item in earlier.items() if knows_more(item, cuts[n])}
+    changed = {item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, kept))}
     paired = {item.id for item in earlier.values()}
     differing = (item for name, item in earlier.items() if line_of(item) != line_of(cuts[name]))
     for ids, remark in (
@@ -105,13 +118,15 @@ def _mendings(
     return changed
 
 
-def _lines_within(
-    path: Path, subtitles: Path | None, duration: float, encoding: str | None
-) -> list[Line]:
-    lines = [
-        replace(line, end=min(line.end, duration))
-        for line in recording_lines(path, subtitles, by_cue=True, encoding=encoding)
-    ]
+def _own_numbers(lines: Iterable[Line], recording: str) -> Iterator[Line]:
+    """Speaker 1 of one recording must not pass for Speaker 1 of the next."""
+    for line in lines:
+        numbered = is_numbered(line.speaker)
+        yield replace(line, speaker=f"{line.speaker} ({recording[:6]})") if numbered else line
+
+
+def _within(path: Path, duration: float, lines: list[Line]) -> list[Line]:
+    lines = [replace(line, end=min(line.end, duration)) for line in lines]
     kept = [line for line in lines if line.end - line.start >= _SHORTEST_CLIP_SECONDS]
     if len(kept) < len(lines):
         warn(

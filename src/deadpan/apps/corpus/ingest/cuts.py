@@ -101,12 +101,12 @@ def _join(spoken: list[_Utterance]) -> list[_Utterance]:
 
 
 def _goes_on(first: Line, second: Line) -> bool:
-    """Whether one speaker says both. Where the second is unnamed, only the sentence can tell."""
+    """Whether one speaker says both. Unless the subtitles name the second, the sentence tells."""
     if second.start - first.end > _PAUSE_IN_UTTERANCE:
         return False
     if second.end - first.start > _LONGEST_UTTERANCE:
         return False
-    if second.speaker:
+    if second.speaker and not second.by_voice:
         return second.speaker.casefold() == (first.speaker or "").casefold()
     return runs_on(first, second)
 

@@ -1,11 +1,26 @@
 """Matches a recording's lines with the items that were cut from it before."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from deadpan.apps.corpus.ingest.cuts import Cut
 from deadpan.apps.corpus.items import Item
+from deadpan.apps.scan.speakers import is_numbered
+from deadpan.io.media.cues import Line
 from deadpan.sample import Turn
+
+
+def uncut(lines: Iterable[Line], items: list[Item]) -> list[Line]:
+    """A guess at the voices never cuts an item that is stored, and may be labelled, as one."""
+    whole: list[Line] = []
+    for line in lines:
+        if whole and line.by_voice and whole[-1].end == line.start:
+            text = f"{whole[-1].text} {line.text}"
+            around = (item for item in items if (item.start or 0) < line.start < (item.stop or 0))
+            if any(text in (item.text or "") for item in around):
+                line = replace(whole.pop(), end=line.end, text=text)
+        whole.append(line)
+    return whole
 
 
 def earlier_items(cuts: Mapping[str, Cut], items: list[Item]) -> dict[str, Item]:
@@ -31,6 +46,17 @@ def _same_time(cut: Cut, item: Item) -> bool:
 
 def line_of(said: Item | Cut) -> Turn:
     return Turn(said.text or "", said.speaker)
+
+
+def same_words(cut: Cut, item: Item) -> bool:
+    pairs = zip(item.context[::-1], cut.context[::-1], strict=False)
+    return cut.text == item.text and all(old.text == new.text for old, new in pairs)
+
+
+def knows_more(item: Item, cut: Cut) -> bool:
+    """Whether the item names a speaker for whom the cut has only a number."""
+    named = item.speaker is not None and not is_numbered(item.speaker)
+    return named and is_numbered(cut.speaker) and item.text == cut.text
 
 
 def mended(cut: Cut, item: Item, corrected: Collection[Turn]) -> Cut | None:
