@@ -21,6 +21,7 @@ _PARTS = {
     "checkpoints": "unfinished training",
     "scoring": "unfinished scoring",
     "scanning": "unfinished scans and transcripts",
+    "voices": "the encoder that tells speakers apart",
     "whisper": "Whisper models, converted for speed",
     "corpora": "downloaded corpora",
     "unpacked": "unpacked archives",

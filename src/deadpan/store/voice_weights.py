@@ -4,9 +4,11 @@ The package depends on torch and a C compiler, so it is not installed: pip only 
 """
 
 import hashlib
+import os
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +19,12 @@ from deadpan.progress import note
 
 _PACKAGE, _MEMBER = "resemblyzer==0.1.4", "resemblyzer/pretrained.pt"
 _SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
-_PIP_FLAGS = "--no-deps --only-binary=:all: --no-input --retries=0 --disable-pip-version-check"
+_PIP_SETTINGS = {
+    "PIP_NO_DEPS": "1",
+    "PIP_ONLY_BINARY": ":all:",
+    "PIP_NO_INPUT": "1",
+    "PIP_RETRIES": "0",
+}
 
 
 def voice_weights() -> bytes:
@@ -35,9 +42,9 @@ def voice_weights() -> bytes:
     if constants.HF_HUB_OFFLINE or not _is_published(content := _download()):
         raise DeadpanError(
             "the voice encoder is not cached and could not be downloaded; "
-            f"check the network, or run: pip install --no-deps {_PACKAGE}"
+            "check the network, or see docs/how-to/scan.md"
         )
-    with atomic_file(cached) as draft:
+    with suppress(OSError, DeadpanError), atomic_file(cached) as draft:  # the cache may be full
         draft.write_bytes(content)
     return content
 
@@ -50,8 +57,8 @@ def _download() -> bytes:
     """Empty if pip fails. Going through pip respects the user's index and proxy."""
     note("Downloading the voice encoder, Resemblyzer (16 MB, once)")
     with TemporaryDirectory() as folder:
-        pip = [sys.executable, "-P", "-m", "pip", "download", *_PIP_FLAGS.split()]
-        subprocess.run([*pip, "--dest", folder, _PACKAGE], capture_output=True, check=False)
+        pip = [sys.executable, "-P", "-m", "pip", "download", "-d", folder, _PACKAGE]
+        subprocess.run(pip, env=os.environ | _PIP_SETTINGS, capture_output=True, check=False)
         for wheel in Path(folder).glob("*.whl"):
             with zipfile.ZipFile(wheel) as archive:
                 return archive.read(_MEMBER) if _MEMBER in archive.namelist() else b""

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from deadpan.apps.corpus.export.selection import INDEPENDENT, make_splits
 from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
 from deadpan.apps.corpus.labelling.corrections import Words, correct
 from deadpan.apps.corpus.labelling.labels import LabelSheet
@@ -11,9 +12,11 @@ from deadpan.apps.corpus.store import Corpus
 from deadpan.io.media.audio import load_audio
 from deadpan.io.media.clip_info import media_info
 from deadpan.io.media.video import iter_frames
+from deadpan.sample import Sample
 from tests.support.episodes import LAUGHS
 from tests.support.labelling import corpus_command
 from tests.support.media import tone, write_sound, write_subtitles, write_video
+from tests.support.scanning import TURNS, hear_tones_as_voices, write_conversation
 
 RATE = 16000
 CUES = [(1, 2, "ANN: One."), (3, 4, "BOB: Two."), (14, 15, "ANN: Three.")]
@@ -132,6 +135,45 @@ def test_mended_subtitles_replace_the_words_and_spare_labels_and_corrections(fol
     assert add(CUES)[1][1]["text"] == "Two."  # though it draws no laugh
     corpus_command("remove", folder, items[2]["id"])
     assert add(CUES, "--every-line")[0] == [1, 2, 0]
+
+
+def added_speakers(folder, path, *flags):
+    corpus_command("add", folder, path, "--every-line", *flags)
+    return [item["speaker"] for item in corpus_command("items", folder, "--json")]
+
+
+def test_voices_cut_the_items_and_can_be_named_later(folder, tmp_path, monkeypatch):
+    hear_tones_as_voices(monkeypatch)
+    path = write_conversation(tmp_path / "talk.wav")
+    one, two, three = dict.fromkeys(found := added_speakers(folder, path))
+    assert found == [one, two, one, three, two, three, one]
+    assert added_speakers(folder, path, "--name", "1=Ann")[:3] == ["Ann", two, "Ann"]
+    assert added_speakers(folder, path, "--name", "2=Bo")[:4] == ["Ann", "Bo", "Ann", three]
+    context = corpus_command("items", folder, "--json")[3]["context"]
+    assert [turn["speaker"] for turn in context] == ["Ann", "Bo", "Ann"]
+
+    other = write_conversation(tmp_path / "other.wav", TURNS[::-1])
+    assert not set(added_speakers(folder, other)[7:]) & set(found)
+    assert "one by one" in corpus_command("add", folder, path, other, "--name", "1=Cy", status=2)
+
+
+def test_a_guess_never_cuts_a_stored_item(folder, tmp_path, monkeypatch):
+    hear_tones_as_voices(monkeypatch)
+    path = write_conversation(tmp_path / "talk.wav")
+    assert added_speakers(folder, path, "--no-voices") == [None] * 6
+    assert len(found := added_speakers(folder, path)) == 6 and all(found)
+    texts = [item["text"] for item in corpus_command("items", folder, "--json")]
+    assert texts[2] == "I will call them. What a great plan."
+
+
+def test_numbered_voices_do_not_make_a_split_independent_of_speakers():
+    samples = [
+        Sample(f"line {n}", id=str(n), label=n % 2, speaker=f"Speaker {n % 7} (3fa9c1)")
+        for n in range(70)
+    ]
+    assert INDEPENDENT not in make_splits(samples, 0).columns
+    named = [sample.replace(speaker=f"Person {sample.speaker[8]}") for sample in samples]
+    assert INDEPENDENT in make_splits(named, 0).columns
 
 
 def test_files_that_are_neither_tables_nor_recordings_are_refused(folder, tmp_path):

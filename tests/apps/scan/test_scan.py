@@ -7,9 +7,7 @@ import pytest
 from deadpan import train
 from deadpan.cli.main import main
 from deadpan.detector import Detector
-from deadpan.errors import InputError
 from deadpan.io.media.subtitles import read_subtitles
-from deadpan.prediction import Prediction
 from deadpan.sample import Sample, Turn
 from tests.support.media import (
     cut_off,
@@ -19,24 +17,11 @@ from tests.support.media import (
     write_tracks,
     write_video,
 )
+from tests.support.scanning import ScriptedDetector
 from tests.support.screens import check_screen
 
 CUES = [(0.5, 1.5, "ANN: The printer broke."), (2, 3, "BO: Oh, great."), (2.5, 3.5, "Call them.")]
 SOUND = np.concatenate([tone(2, hertz=200), tone(1, hertz=400), tone(1, hertz=800)])
-
-
-class ScriptedDetector:
-    """Calls "great" sarcastic, fails on "broken", and keeps what it was given."""
-
-    modalities = ("text", "audio", "context")
-    threshold, fingerprint = 0.5, "scripted"
-
-    def judge(self, samples):
-        self.samples = list(samples)
-        for sample in self.samples:
-            probability = 0.9 if "great" in sample.text else 0.2
-            prediction = Prediction(probability > 0.5, probability, sample.modalities)
-            yield InputError("cannot judge this") if "broken" in sample.text else prediction
 
 
 @pytest.fixture
