@@ -1,33 +1,54 @@
-"""Measure `adapt` on corpora that the bundled detectors never saw, with a few labels of each."""
+"""Simulate a review and `adapt` on corpora that the bundled detectors never saw."""
 
 import argparse
 import random
-import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from deadpan import Detector, adapt
-from deadpan.cli.output import print_table
-from deadpan.evaluation.metrics import with_intervals
-from recipes import scoreboard
+from deadpan import DeadpanWarning, Detector, Sample, adapt
+from deadpan.apps.review.draws import most_telling
+from deadpan.apps.review.scored import ScoredRow
+from deadpan.data.labelled import CHOSEN
+from deadpan.evaluation.metrics import average_precision
+from recipes import corpora, figures
 
-# The labels are drawn from the first part. `multipico` has one part, so its rest is the test.
-UNSEEN = {"ucc": "train", "multipico": "valid", "figlang-twitter": "train", "headlines": "train"}
+UNSEEN = ("ucc", "figlang-twitter", "headlines")
+_TABLE, _HELD_OUT = 2000, 1500  # rows
 
 
-def trial(base: Detector, data: Path, name: str, part: str, count: int, seed: int) -> list:
-    labelled = random.Random(seed).sample(scoreboard.rows_of(data, name, UNSEEN[name]), count)
-    used = {sample.text for sample in labelled}
-    test = scoreboard.rows_of(data, name, "valid" if name == "multipico" else part, 500)
-    test = [sample for sample in test if sample.text not in used]
-    started = time.perf_counter()
-    adapted = adapt(labelled, model=base)
-    seconds = time.perf_counter() - started
-    results = (scoreboard.judge(detector, test) for detector in (base, adapted))
-    before, after = (with_intervals(r.labels, r.probabilities, r.threshold) for r in results)
-    scores = [side[metric][0] for metric in ("auc", "log_loss") for side in (before, after)]
-    return [adapted.manifest.adaptation.level, seconds, *scores]
+def probabilities(detector: Detector, rows: list[Sample]) -> np.ndarray:
+    return np.array([each.probability for each in detector.predict_many(rows)])
+
+
+def trials(base: Detector, data: Path, name: str, part: str, count: int, draws: int) -> dict:
+    """Average precision on other rows: before, and after each draw of chosen or random labels."""
+
+    def rows(part: str, most: int) -> list[Sample]:
+        found = corpora.read(data, name, part)
+        return [
+            r.replace(language="en") for r in random.Random(0).sample(found, min(most, len(found)))
+        ]
+
+    known, test = rows("train", 2 * _TABLE), rows(part, _HELD_OUT)
+    scored = [ScoredRow(n, n, {}, p) for n, p in enumerate(probabilities(base, known))]
+    labels = np.array([row.label for row in test])
+
+    def after(labelled: list[Sample]) -> float:
+        return average_precision(labels, probabilities(adapt(labelled, model=base), test))
+
+    found: dict = {"chosen": [], "random": []}
+    for seed in range(draws):
+        table = random.Random(seed).sample(scored, min(_TABLE, len(scored)))
+        picked = most_telling(iter(table), count, seed)
+        found["chosen"].append(after([known[row.place].replace(group=CHOSEN) for row in picked]))
+        found["random"].append(after([known[row.place] for row in table[:count]]))
+    return {
+        "rows": len(test),
+        "before": average_precision(labels, probabilities(base, test)),
+        **found,
+    }
 
 
 def main() -> None:
@@ -36,20 +57,19 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--part", choices=["valid", "test"], default="valid")
     parser.add_argument("--labels", type=int, default=200)
-    parser.add_argument("--draws", type=int, default=5)
-    parser.add_argument("--corpora", nargs="+", choices=UNSEEN, default=list(UNSEEN))
+    parser.add_argument("--draws", type=int, default=6)
     asked = parser.parse_args()
-    base, rows = Detector.load(asked.model), []
-    for name in asked.corpora:
-        trials = [
-            trial(base, asked.data, name, asked.part, asked.labels, s) for s in range(asked.draws)
-        ]
-        levels, figures = [t[0] for t in trials], np.array([t[1:] for t in trials])
-        chosen = ", ".join(f"{level} {levels.count(level)}" for level in sorted(set(levels)))
-        worst = [(figures[:, 2] - figures[:, 1]).min(), (figures[:, 4] - figures[:, 3]).max()]
-        rows.append([name, chosen, *(f"{value:.3f}" for value in (*figures.mean(axis=0), *worst))])
-    columns = ("seconds", "AUC", "after", "log loss", "after", "worst in AUC", "worst in log loss")
-    print_table(("corpus", "changed", *columns), rows, f"{asked.labels} labels, means of the draws")
+    warnings.simplefilter("ignore", DeadpanWarning)
+    base, settings = Detector.load(asked.model), (asked.part, asked.labels, asked.draws)
+    found = {name: trials(base, asked.data, name, *settings) for name in UNSEEN}
+    for name, each in found.items():
+        gains = (
+            f"{kind} {np.mean(each[kind]) - each['before']:+.3f}" for kind in ("chosen", "random")
+        )
+        print(f"{name}: {each['before']:.3f};", ", ".join(gains))
+    if asked.part == "test":
+        result = {"labels": asked.labels, "fingerprint": base.fingerprint, "corpora": found}
+        figures.write_result("review", result)
 
 
 if __name__ == "__main__":

@@ -250,6 +250,12 @@ class Detector(Predictor):
         """Hashes of the rows that it learned from. Empty where none were kept."""
         return read_seen(self.folder)
 
+    @cached_property
+    def other_seeds(self) -> list[Detector]:
+        """The same training under other seeds, if those were asked for."""
+        folders = sorted((self.folder / stored.SEEDS).glob("[0-9]*")) if self.folder else []
+        return [self._open(replace(self.options, name=f, revision=None), f) for f in folders]
+
     @property
     def _main(self) -> Detector:
         """Itself if it has a network, and else the member that has the last word on a text."""
@@ -273,6 +279,13 @@ class Detector(Predictor):
         own = {*(self.manifest.config.heads if self.manifest.config else ())}
         own |= {step["output"] for step in self.manifest.steps if step.get("output") in HEADS}
         return own.union(*(member.heads for member in self.members.values()))
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether it remembers a person's labels, as `adapt` leaves it."""
+        return bool(self.manifest.step("labels")) or any(
+            m.has_labels for m in self.members.values()
+        )
 
     @property
     def threshold(self) -> float:
@@ -312,7 +325,7 @@ class Detector(Predictor):
         manifest = self.manifest.model_copy(update=fields)
         backend, unnamed = self.backend if manifest.config else None, self.options.unnamed()
         other = Detector(manifest, backend, self.members, options=unnamed, folder=self.folder)
-        other.card, other.log, other.seen = self.card, self.log, self.seen
+        other.card, other.log, other.seen, other.other_seeds = self.card, self.log, self.seen, []
         return other
 
     def in_torch(self) -> Detector:
@@ -356,6 +369,9 @@ class Detector(Predictor):
             member.write(folder / name)
         if self.folder and (original := stored.original_of(self.folder)) != self.folder:
             shutil.copytree(original, folder / stored.ORIGINAL, copy_function=shutil.copyfile)
+        for other in self.other_seeds:
+            (folder / stored.SEEDS).mkdir(exist_ok=True)
+            other.write(folder / stored.SEEDS / str(other.config.seed))
         write_seen(folder, self.seen)
         stored.write_documents(folder, self.manifest, self.card, self.log)
 

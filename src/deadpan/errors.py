@@ -31,6 +31,9 @@ _EXTRAS = {
 }
 
 
+NO_VERDICT_REASONS = ("unsupported_language", "detector_unavailable")
+
+
 class DeadpanError(Exception):
     """The work failed for a known reason. The command exits with status 1."""
 

@@ -60,6 +60,11 @@ class Predictor(ABC):
         """The outputs beside sarcasm that it gives."""
         return set()
 
+    @property
+    def has_labels(self) -> bool:
+        """Whether it remembers a person's labels, which overrule its verdicts on those rows."""
+        return False
+
     def pick(self, sample: Sample) -> Predictor:
         """The one that judges `sample`: itself, unless it is a router."""
         return self

@@ -4,10 +4,12 @@ from statistics import mean, stdev
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from scipy.stats import t as student
 from sklearn.metrics import f1_score, roc_auc_score
 
-from deadpan import Detector
+from deadpan import DeadpanWarning, Detector, Sample, adapt
 from deadpan.cli.main import main
+from deadpan.evaluation.compare import _over_seeds, compare
 from deadpan.evaluation.significance import holm
 from deadpan.io.tables import read_table, write_table
 from tests.support import tiny
@@ -100,4 +102,48 @@ def test_seeds_give_a_mean_and_a_deviation(run, tiny_settings):
     assert len(set(values := spread["values"])) == 3
     assert (spread["mean"], spread["deviation"]) == pytest.approx((mean(values), stdev(values)))
     assert values[0] == Detector.load("mine").manifest.metrics["test"]["calibration_error"]
-    assert "±" in run("train", "-o", "mine", "--seeds", "3", *flags)
+
+    aucs, chance = (
+        report["seeds"]["test"]["auc"],
+        saved("a.csv", id=[p.id for p in POSTS], prob=[0.5] * 200),
+    )
+    ours, other = (row["auc"] for row in run("compare", "--model", "Ours=mine", chance, "--json"))
+    assert (ours["value"], ours["deviation"]) == pytest.approx((aucs["mean"], aucs["deviation"]))
+    assert ours["seeds"] == pytest.approx(aucs["values"]) and "seeds" not in other
+    table = run("compare", "--model", "Ours=mine", chance, "--format", "markdown")
+    assert "| Ours |" in table and f"± {100 * aucs['deviation']:.1f}" in table
+    assert "Differences from the best" in table
+
+    assert "±" in run("train", "-o", "mine", "--seeds", "2", *flags)
+    assert len(Detector.load("mine").other_seeds) == 1
+
+
+def test_the_chance_of_the_seeds_widens_an_interval():
+    drawn = np.full(20_000, 0.6)
+    seeds = [(value, drawn) for value in (0.5, 0.6, 0.7)]
+    mean, resamples, _ = _over_seeds(seeds, np.random.default_rng(0))
+    expected = student.interval(0.95, 2, mean, 0.1 / 3**0.5)
+    assert np.quantile(resamples, [0.025, 0.975]) == pytest.approx(expected, abs=0.02)
+
+
+def test_rows_that_one_model_learned_from_are_left_out_for_all(tiny_detector):
+    rows = [post.replace(text=f"{post.text} {n}", tags=()) for n, post in enumerate(POSTS[:60])]
+    models = {"plain": tiny_detector, "adapted": adapt(rows[:25], model=tiny_detector)}
+    with pytest.warns(DeadpanWarning, match="25 of these 60 rows"):
+        title = compare(rows, models).title
+    assert "35 rows" in title and "25 rows that a model learned from are left out" in title
+
+
+def test_without_labels_the_verdicts_that_differ_are_listed(run, tiny_detector, tmp_path):
+    texts = ["love the rain today", "the train is late", "what a day"]
+    write_csv(tmp_path / "posts.csv", ["text"], [[text] for text in texts])
+    was = tiny_detector.predict(texts[1]).sarcastic
+    adapt([Sample(texts[1], label=not was)], "new", model=tiny_detector)
+    models = ["--model", f"old={tiny_detector.folder}", "--model", "new"]
+    answer = run("compare", *models, "--json")
+    (row,) = answer["differences"]
+    assert (row["text"], row["where"]) == (texts[1], "posts.csv, row 3")
+    assert [row["verdicts"][name]["sarcastic"] for name in ("old", "new")] == [was, not was]
+    assert answer["detectors"]["old"]["fingerprint"] == tiny_detector.fingerprint
+    assert "differ on 1 of 3 rows" in run("compare", *models)
+    assert "only two detectors" in run("compare", *models[:2], status=2)

@@ -1,6 +1,8 @@
 import pytest
+from PIL import Image
 
-from deadpan import DeadpanWarning, Detector, evaluate, train
+from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
+from deadpan.store.seen import are_among, row_hashes
 from tests.support import tiny
 
 
@@ -18,5 +20,33 @@ def test_the_training_table_is_known_in_any_order(tiny_settings, tmp_path):
     new = [post.replace(text=f"{post.text} anew") for post in posts[:4]]
     assert scored(new + posts) == sorted(scored(posts) + [post.text for post in new])
     some = evaluate(detector, posts, "train").samples[:7]
-    with pytest.warns(DeadpanWarning, match="trained on 7 of these 11 rows"):
-        assert len(scored([*some, *new])) == 11
+    with pytest.warns(DeadpanWarning, match="learned from 7 of these 11 rows, which are left out"):
+        assert scored([*some, *new]) == sorted(post.text for post in new)
+    with pytest.warns(DeadpanWarning, match="which flatter it"):
+        assert len(evaluate(detector, [*some, *new], keep_seen=True).samples) == 11
+
+
+def test_the_same_words_with_another_picture_or_context_are_another_row():
+    red, blue = (Image.new("RGB", (4, 4), colour) for colour in ("red", "blue"))
+    learned = [Sample("Nice", red), Sample("Fine", tags=["rain"]), Sample("Yes", context="Late?")]
+    asked = {
+        "picture": (Sample(" nice", red), True),
+        "other picture": (Sample("Nice", blue), False),
+        "no picture": (Sample("Nice"), True),
+        "tags": (Sample("Fine", blue, tags=["rain"]), True),
+        "other tags": (Sample("Fine", tags=["sun"]), False),
+        "context": (Sample("Yes", context="Late?"), True),
+        "other context": (Sample("Yes", context="Early?"), False),
+        "other words": (Sample("Nicer", red), False),
+    }
+    samples, expected = zip(*asked.values(), strict=True)
+    for hashes in (row_hashes(learned), row_hashes(learned).astype("i4")):
+        assert tuple(are_among(samples, {"train": hashes}, "train")) == expected
+
+
+def test_an_adapted_detector_without_hashes_knows_its_table(tiny_detector):
+    posts = tiny.posts(30, 5)
+    adapted = adapt(posts, model=tiny_detector)
+    adapted.seen = {}
+    with pytest.raises(InputError, match="learned from 30 of these 30 rows"):
+        evaluate(adapted, posts)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from deadpan import Detector, train
+from deadpan.cli.main import main
 from deadpan.errors import InputError
 from tests.support import tiny
 
@@ -35,6 +36,9 @@ def test_a_model_named_by_its_module_loads_only_once_imported(project, tiny_sett
     del sys.modules["gated"]
     with pytest.raises(InputError, match="import gated first"):
         Detector.load(project / "saved")
+    named = ["predict", "great", "--model", str(project / "saved")]
+    assert main(named) == 2 and "gated" not in sys.modules
+    assert main([*named, "--architecture", "gated:Gated"]) == 0
 
 
 def test_an_entry_point_loads_without_an_import(project, tiny_settings):

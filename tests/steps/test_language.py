@@ -1,9 +1,11 @@
 import pytest
 
 from deadpan import DeadpanError, Detector, NoVerdict, Sample
+from deadpan.cli.main import main
 from deadpan.compose import router
 from deadpan.errors import NoVerdictError
 from deadpan.io.languages import language_of, parse_language
+from tests.support.labelling import read_csv, write_csv
 
 GERMAN = "Das ist ja wieder ein toller Tag, der Zug kommt nicht"
 ITALIAN = "Che bella giornata, piove ancora e il treno non arriva"
@@ -100,3 +102,21 @@ def test_a_member_that_cannot_be_had_costs_only_its_own_rows(by_language, monkey
         assert "could not be downloaded" in foreign.warnings[0]
         assert english.probability is not None
     assert len(tries) == 1
+
+
+def test_score_gives_the_language_and_takes_it_from_a_flag_or_a_column(tiny_detector, tmp_path):
+    model, output = serving(tiny_detector, "en").save(tmp_path / "english"), tmp_path / "out.csv"
+
+    def scored(columns, rows, *flags):
+        table = write_csv(tmp_path / "a.csv", columns, rows)
+        status = main(["score", str(table), "-o", str(output), "--model", str(model), *flags])
+        cells = read_csv(output)
+        return status, [(r["sarcasm_language"], bool(r["sarcasm_probability"])) for r in cells]
+
+    texts = [[GERMAN], [ENGLISH], ["lol"]]
+    assert scored(["text"], texts) == (3, [("de", False), ("en", True), ("", True)])
+    assert "unsupported_language: " in read_csv(output)[0]["sarcasm_error"]
+    assert scored(["text"], texts, "--language", "en") == (0, [("en", True)] * 3)
+    given = [[GERMAN, "en-GB"], [ENGLISH, "und"], ["lol", "fr"]]
+    assert scored(["text", "lang"], given) == (3, [("en", True), ("en", True), ("fr", False)])
+    assert scored(["text", "lang"], given, "--column", "language=") == scored(["text"], texts)

@@ -5,11 +5,12 @@ import random
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
-from deadpan import DeadpanWarning, Detector, InputError, adapt, evaluate, train
+from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
 from deadpan.cli.main import main
 from deadpan.config import PassageConfig
+from deadpan.evaluation.metrics import average_precision
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
 from deadpan.steps.calibration import fit_logistic
 from deadpan.training import adapt as adapting
@@ -36,6 +37,18 @@ def about_rain(count, seed):
 
 def probabilities(detector, samples):
     return np.array([prediction.probability for prediction in detector.predict_many(samples)])
+
+
+def verdicts(detector, samples):
+    return [prediction.sarcastic for prediction in detector.predict_many(samples)]
+
+
+def test_average_precision_agrees_with_scikit_learn():
+    draw = np.random.default_rng(0)
+    labels, scores = draw.integers(2, size=200), draw.integers(30, size=200) / 30
+    assert average_precision(labels, scores) == pytest.approx(
+        average_precision_score(labels, scores)
+    )
 
 
 def test_newtons_method_agrees_with_scikit_learn():
@@ -85,7 +98,7 @@ def test_a_head_gives_long_texts_what_was_fitted_for_them(tiny_detector):
     config = tiny_detector.config.model_copy(update={"passages": passages})
     steps = [*config.steps(tiny.TAGS), tiny_detector.manifest.steps[-1]]
     base = tiny_detector.changed(steps=steps)
-    rows, readings = adapting._read(base, about_rain(100, 1))
+    readings = adapting._readings(rows := about_rain(100, 1), adapting._read(base, rows))
     added = fit_correction(readings, 0.1)
     adapted = base.changed(steps=[*steps, *(step.model_dump() for step in added)])
     verdicts = list(adapted.predict_many(rows))
@@ -97,7 +110,10 @@ def test_labels_that_say_nothing_buy_no_head(tiny_detector):
     for seed in range(3):
         draw = random.Random(seed)
         noise = [post.replace(label=draw.random() < 0.3) for post in texts(200, seed)]
-        assert adapt(noise, model=tiny_detector).manifest.adaptation.level == "calibration"
+        with pytest.warns(DeadpanWarning, match="cannot predict these labels"):
+            adapted = adapt(noise, model=tiny_detector)
+        assert adapted.manifest.adaptation.level == "calibration"
+        assert verdicts(adapted, texts(100, 9)) == verdicts(tiny_detector, texts(100, 9))
 
 
 def test_the_top_layers_are_taken_where_they_do_better(tiny_settings, tmp_path, monkeypatch):
@@ -124,10 +140,48 @@ def test_a_precision_is_reached_on_new_rows_or_said_to_be_out_of_reach(tiny_dete
     assert hopeless.manifest.adaptation.precision is None
 
 
-@pytest.mark.parametrize("rows", [texts(19, 0), [post.replace(label=0) for post in texts(40, 0)]])
-def test_too_few_labels_are_refused(tiny_detector, rows):
-    with pytest.raises(InputError, match="label at least 20"):
-        adapt(rows, model=tiny_detector)
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_a_few_corrections_stick_and_change_no_other_row(tiny_detector, tmp_path, count):
+    rows, others = texts(count, 0), [Sample(f"{post.text} day") for post in texts(50, 1)]
+    pairs = zip(rows, verdicts(tiny_detector, rows), strict=True)
+    corrected_rows = [row.replace(label=not verdict) for row, verdict in pairs]
+    adapt([*corrected_rows, *others[:3]], tmp_path, model=tiny_detector)
+    adapted = Detector.load(tmp_path)
+    assert verdicts(adapted, rows) == [row.label for row in corrected_rows]
+    assert adapted.predict(rows[0]).overruled == pytest.approx(
+        tiny_detector.predict(rows[0]).probability, abs=1e-5
+    )
+    assert probabilities(adapted, others) == pytest.approx(probabilities(tiny_detector, others))
+    assert adapted.explain(rows[0]).words == tiny_detector.explain(rows[0]).words
+
+
+def test_adapting_again_keeps_the_earlier_corrections(tiny_detector):
+    first, second = Sample("love the rain today", label=1), Sample("love the sun today", label=1)
+    once = adapt([first, second], model=tiny_detector)
+    twice = adapt([second.replace(label=0)], model=once)
+    assert probabilities(twice, [first, second]).round(6).tolist() == [1, 0]
+
+
+def test_rows_without_any_label_are_refused(tiny_detector):
+    with pytest.raises(InputError, match="has no labels"):
+        adapt([Sample("what a day")], model=tiny_detector)
+
+
+def test_labels_for_sentiment_alone_give_a_detector_that_output(tiny_detector, tmp_path):
+    def felt(count, seed):
+        rows = about_rain(count, seed)
+        return [Sample(r.text, sentiment="negative" if r.label else "positive") for r in rows]
+
+    adapt(felt(300, 1), tmp_path, model=tiny_detector)
+    adapted, unseen = (
+        Detector.load(tmp_path),
+        [s.replace(text=f"{s.text} day") for s in felt(200, 2)],
+    )
+    found = [prediction.sentiment for prediction in adapted.predict_many(unseen)]
+    recall = recall_score([sample.sentiment for sample in unseen], found, average="macro")
+    assert recall > 0.75 and adapted.manifest.adaptation.sentiment.after > 0.75
+    assert evaluate(adapted, unseen).sentiment["macro_recall"] == pytest.approx(recall)
+    assert probabilities(adapted, unseen) == pytest.approx(probabilities(tiny_detector, unseen))
 
 
 def test_the_command(tiny_detector_folder, tmp_path, capsys):
@@ -143,8 +197,12 @@ def test_the_command(tiny_detector_folder, tmp_path, capsys):
     assert main([*arguments, "-o", mine]) == 0
     assert f"{answer['after']['log_loss'][0]:.3f}" in capsys.readouterr().out
 
-    assert main(["evaluate", table, "--model", mine]) == 0
-    assert "was adapted to" in capsys.readouterr().err
+    assert main(["evaluate", table, "--model", mine]) == 2
+    assert "learned from 60 of these 60 rows" in capsys.readouterr().err
+    assert main(["evaluate", table, "--model", mine, "--keep-seen", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["auc"] == pytest.approx(
+        answer["after"]["auc"][0], abs=0.02
+    )
     assert main([*arguments, "-o", str(tiny_detector_folder)]) == 2
     assert main([*arguments, "-o", mine, "--precision", "70"]) == 2
     assert "--precision must lie between 0 and 1" in capsys.readouterr().err

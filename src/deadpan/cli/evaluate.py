@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table
 from deadpan.cli.wording import for_terminal
+from deadpan.errors import InputError
 
 if TYPE_CHECKING:
     from deadpan.evaluation.evaluate import Evaluation
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 def command(
     data: options.Data,
     model: options.Model = None,
+    architecture: options.Architectures = None,
     split: options.Split = None,
+    keep_seen: options.KeepSeen = False,
     report: Annotated[
         Path | None, typer.Option(metavar="PAGE.html", help="Write plots and errors as a page.")
     ] = None,
@@ -47,13 +50,15 @@ def command(
     if predictions:
         output_format(predictions)
         refuse_overwrite(predictions, [data])
+    options.import_architectures(architecture)
     predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     with keeping_warnings() as warnings:
-        result = evaluate(
-            predictor, data, split, columns=options.where(column, sheet, records, encoding)
-        )
+        columns = options.where(column, sheet, records, encoding)
+        result = evaluate(predictor, data, split, columns=columns, keep_seen=keep_seen)
+    if (predictions or report) and not result.samples:
+        raise InputError("--report and --predictions need labels for sarcasm; leave them out")
     if predictions:
         write_predictions(result, predictions)
     if report:
@@ -63,7 +68,10 @@ def command(
     if json:
         print_json(result.to_dict())
     else:
-        print_evaluation(result)
+        if result.samples:
+            print_evaluation(result)
+        if result.sentiment:
+            print_sentiment(result.sentiment)
     if result.errors:
         raise typer.Exit(3)
 
@@ -75,6 +83,7 @@ def print_evaluation(result: Evaluation) -> None:
         if value is not None and (interval := result.intervals[name])
     ]
     counts = f"{len(result.samples):,} samples, {result.labels.sum():,} sarcastic"
+    counts += f"; {result.seen:,} that it learned from are left out" * bool(result.seen)
     print_table(
         ("metric", "value", "95% interval"), rows, f"{result.data}, {result.split}: {counts}"
     )
@@ -85,6 +94,17 @@ def print_evaluation(result: Evaluation) -> None:
     ]
     print()
     print_table(("threshold", "flagged", "precision", "recall", "sincere flagged"), trade)
+
+
+def print_sentiment(scores: dict[str, Any]) -> None:
+    rows = [
+        (name, f"{scores[name]:.3f}", "{:.3f} to {:.3f}".format(*interval))
+        for name, interval in scores["intervals"].items()
+    ]
+    print()
+    print_table(
+        ("metric", "value", "95% interval"), rows, f"Sentiment: {scores['samples']:,} samples"
+    )
 
 
 def _share(value: float | None) -> str:

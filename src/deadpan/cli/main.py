@@ -21,6 +21,7 @@ COMMANDS = (
     "predict",
     "score",
     "summarise",
+    "review",
     "explain",
     "scan",
     "adapt",

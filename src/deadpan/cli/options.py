@@ -43,6 +43,15 @@ Model = Annotated[
         "picks a bundled one for each input.",
     ),
 ]
+Architectures = Annotated[
+    list[str] | None,
+    Option(
+        "--architecture",
+        metavar="MODULE:CLASS",
+        help="Import this class of your own, which a detector was trained with. Repeatable.",
+    ),
+]
+ScoredTable = Annotated[Path, Argument(metavar="SCORED", help="A table that `score` wrote.")]
 Device = Annotated[
     str | None, Option(help="cpu, cuda or mps. Default: cpu for int8, else the best present.")
 ]
@@ -58,6 +67,9 @@ BaseRate = Annotated[
 PublicUrl = Annotated[
     str | None,
     Option(metavar="URL", help="The address at which a proxy shows it, with any path prefix."),
+]
+KeepSeen = Annotated[
+    bool, Option("--keep-seen", help="Also score rows that a detector learned from.")
 ]
 Split = Annotated[
     str | None, Option(help="train, valid, test or all. Default: test, if there is one.")
@@ -97,6 +109,14 @@ def where(
     """The library's `columns`, from the flags that say where the data is and how to read it."""
     parts = {"sheet": sheet, "records": records, "encoding": encoding}
     return pairs(columns, "--column") | {part: name for part, name in parts.items() if name}
+
+
+def import_architectures(names: list[str] | None) -> None:
+    """A stored detector never makes deadpan import a module; only the user's word does."""
+    for name in names or ():
+        from deadpan.models.registry import find_architecture
+
+        find_architecture(name)
 
 
 def language_code(name: str | None) -> str | None:

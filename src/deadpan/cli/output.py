@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def identity_of(predictor: Any) -> dict[str, str]:
+    return {"detector": predictor.name, "fingerprint": predictor.fingerprint}
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 

@@ -1,7 +1,7 @@
 from typer import Exit
 
 from deadpan.cli import options
-from deadpan.cli.output import print_json, printable
+from deadpan.cli.output import identity_of, print_json, printable
 from deadpan.prediction import Prediction
 from deadpan.sample import Sample
 
@@ -16,6 +16,7 @@ def command(
     context: options.Context = None,
     language: options.Language = None,
     model: options.Model = None,
+    architecture: options.Architectures = None,
     threshold: options.Threshold = None,
     base_rate: options.BaseRate = None,
     device: options.Device = None,
@@ -26,15 +27,14 @@ def command(
     from deadpan.choosing import load_predictor
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
+    options.import_architectures(architecture)
     predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
     prediction = predictor.predict(sample, language=options.language_code(language))
     if json:
         judge = predictor.pick(sample.replace(language=prediction.language))
-        print_json(
-            prediction.to_dict() | {"detector": judge.name, "fingerprint": judge.fingerprint}
-        )
+        print_json(prediction.to_dict() | identity_of(judge))
     else:
         print_verdict(prediction)
     if prediction.reason:

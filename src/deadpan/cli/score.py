@@ -6,31 +6,38 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, closing, nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from deadpan.cli.options import (
+    Architectures,
     BaseRate,
     Columns,
     Device,
     Encoding,
+    Language,
     Model,
     NoOcr,
     Records,
     Sheet,
     SpreadsheetSafe,
     Threshold,
+    import_architectures,
+    language_code,
     where,
 )
-from deadpan.cli.output import print_json, print_table
+from deadpan.cli.output import identity_of, print_json, print_table
 from deadpan.cli.wording import for_terminal
 from deadpan.errors import InputError, warn
 from deadpan.files import naming_full_disk
+from deadpan.progress import note
 
 if TYPE_CHECKING:
-    from deadpan.apps.score.bulk import RowCounts
+    from deadpan.apps.score.bulk import Overrule, RowCounts
     from deadpan.apps.score.inputs import Source
 
 
@@ -55,7 +62,9 @@ def command(
     thread: Annotated[
         bool, typer.Option("--thread", help="Give each post the earlier ones of its thread.")
     ] = False,
+    language: Language = None,
     model: Model = None,
+    architecture: Architectures = None,
     threshold: Threshold = None,
     base_rate: BaseRate = None,
     device: Device = None,
@@ -97,6 +106,10 @@ def command(
             sources = [_piped(tables[0], columns, stack)]
         else:
             sources = open_sources(tables, columns, output)
+        if code := language_code(language):
+            sources = [replace(source, language=code) for source in sources]
+        folder = output.absolute().parent if output else sources[0].folder
+        import_architectures(architecture)
         predictor = load_predictor(
             model,
             threshold=threshold,
@@ -117,6 +130,7 @@ def command(
             spreadsheet_safe=spreadsheet_safe,
             threads=threads,
             scratch=table,
+            overrule=_labels_of_reviews(folder),
         )
         if threads and threads.orphans:
             warn(
@@ -125,10 +139,20 @@ def command(
         if table and output:
             _print_verdicts(output, sources)
     _report(summary)
+    note(f"Detector: {predictor.name}, with the fingerprint {predictor.fingerprint}")
     if json and output is not None:
-        print_json({"output": str(output), **vars(summary)})
+        print_json({"output": str(output), **vars(summary), **identity_of(predictor)})
     if summary.errors:
         raise typer.Exit(3)
+
+
+def _labels_of_reviews(folder: Path) -> Overrule | None:
+    if not any(folder.glob("*.review")):  # which spares the import
+        return None
+    from deadpan.apps.review.overruling import by_labels
+    from deadpan.apps.review.store import labels_in
+
+    return partial(by_labels, labels) if (labels := labels_in(folder)) else None
 
 
 def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
@@ -149,7 +173,14 @@ def _piped(name: str, columns: dict[str, str], stack: ExitStack) -> Source:
 
 
 def _print_verdicts(scored: Path, sources: list[Source]) -> None:
-    from deadpan.apps.score.results import ERROR, JUDGED_TEXT, PREDICTED, PROBABILITY, WARNING
+    from deadpan.apps.score.results import (
+        ERROR,
+        JUDGED_TEXT,
+        LANGUAGE,
+        PREDICTED,
+        PROBABILITY,
+        WARNING,
+    )
     from deadpan.io.tables import read_table
 
     rows = read_table(scored, records="")
@@ -160,7 +191,7 @@ def _print_verdicts(scored: Path, sources: list[Source]) -> None:
 
     def shown(cells: dict[str, Any]) -> list[object]:
         if cells[ERROR]:
-            return ["error", None, *map(cells.get, judged)]
+            return ["no verdict" if cells[LANGUAGE] else "error", None, *map(cells.get, judged)]
         verdict = "sarcastic" if cells[PREDICTED] else "not sarcastic"
         verdict += " (doubtful)" if cells[WARNING] else ""
         return [verdict, f"{cells[PROBABILITY]:.0%}", *map(cells.get, judged)]
@@ -175,6 +206,8 @@ def _report(summary: RowCounts) -> None:
         f"read {summary.read:,}",
         f"scored {summary.scored:,} ({summary.sarcastic:,} sarcastic)",
     ]
+    if summary.overruled:
+        parts.append(f"overruled by your labels {summary.overruled:,}")
     if summary.doubtful:
         parts.append(f"with a warning {summary.doubtful:,}")
     if summary.resumed:

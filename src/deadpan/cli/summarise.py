@@ -3,117 +3,172 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from deadpan.cli import options
 from deadpan.cli.output import print_json, print_table, printable
-from deadpan.errors import InputError, warn
+from deadpan.errors import InputError
 from deadpan.progress import note
 from deadpan.replacing import refuse_overwrite
 
 if TYPE_CHECKING:
+    from deadpan.apps.review.scored import Scored
     from deadpan.apps.summarise.summary import Summary
 
-_SUSPECTS_PRINTED = 10
+_QUOTES_PRINTED, _LONGEST_PRINTED = 5, 160
 
 
 def command(
-    table: Annotated[Path, Argument(metavar="SCORED", help="A table that `score` wrote.")],
+    table: options.ScoredTable,
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Group by it. For dates, add :day, :week or :month."),
     ] = None,
-    report: Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page.")] = None,
-    sentiment: Annotated[
-        str | None, Option(metavar="COLUMN", help="Show what sarcasm does to this score.")
-    ] = None,
-    sample: Annotated[
-        int | None, Option(min=1, help="Draw this many rows to label, into -o, and stop.")
-    ] = None,
-    labels: Annotated[
-        Path | None, Option(help="That sample, once labelled. Default: the table's label column.")
-    ] = None,
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", help="For the sample; or with --sentiment, the flagged positives."
+            "--output",
+            "-o",
+            help="An .xlsx workbook, an .html page, or a table of the praise that is a complaint.",
         ),
     ] = None,
+    report: Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page.")] = None,
+    sentiment: Annotated[
+        str | None, Option(metavar="COLUMN", help="Show how far sarcasm moves these ratings.")
+    ] = None,
+    themes: Annotated[int, Option(min=0, max=50, help="The most themes to find.")] = 8,
+    sample: Annotated[
+        int | None, Option(min=1, help="Draw this many rows to label, into -o, and stop.")
+    ] = None,
+    labels: Annotated[Path | None, Option(help="That sample, once labelled.")] = None,
+    random_labels: Annotated[
+        bool,
+        Option(
+            "--random-labels", help="The labels, or the label column, are your own random draw."
+        ),
+    ] = False,
     dates: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="Whether 03/05/2024 has the day first.")
     ] = None,
     column: options.Columns = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
-    model: Annotated[str, Option(help="The detector that weighs the report's words.")] = "post",
+    model: Annotated[str | None, Option(help="The detector that weighs the page's words.")] = None,
     seed: Annotated[int, Option(min=0, help="For the sample.")] = 0,
     json: options.Json = False,
 ) -> None:
-    """Estimate the share of sarcasm in a scored table, by group and over time."""
-    from deadpan.apps.summarise import report as page
-    from deadpan.apps.summarise.rows import write_sample, write_suspects
-    from deadpan.apps.summarise.scored import Scored
+    """Say what the people in a scored table meant, and about what, by group and over time."""
+    from deadpan.apps.review.checked import gather_labels
+    from deadpan.apps.review.scored import Scored
+    from deadpan.apps.summarise import sentences
+    from deadpan.apps.summarise.grouping import Key
+    from deadpan.apps.summarise.ratings import Ratings
     from deadpan.apps.summarise.summary import Summary
-    from deadpan.apps.summarise.tally import Key, tally
-    from deadpan.choosing import load_predictor
+    from deadpan.io.tables import output_format
 
-    if (sample and not output) or (output and not (sample or sentiment)):
-        raise InputError("--sample needs -o, and -o needs --sample or --sentiment")
+    if sample and not output:
+        raise InputError("--sample needs -o, for the file of rows to label")
+    if output and (sample or not _is_page(output)):
+        output_format(output)
     for written in filter(None, (output, report)):
-        refuse_overwrite(written, filter(None, (table, labels)))
-    scored = Scored(table, options.where(column, sheet, None, encoding), sentiment, labels)
+        refuse_overwrite(written, filter(None, (table, None if sample else labels)))
+    columns = options.where(column, sheet, None, encoding)
+    scored = Scored(table, columns)
     if sample and output:
-        drawn = write_sample(scored, sample, output, seed)
-        told = (
-            f"Wrote {drawn:,} rows to {output}. Put 1 or 0 under label, then add --labels {output}"
-        )
-        print_json({"output": str(output), "rows": drawn}) if json else print(printable(told))
+        _write_sample(scored, sample, output, seed, json)
         return
 
-    keys = [Key.parse(text, scored) for text in by or ()]
-    counted = None
-    if report and not any(key.period for key in keys) and (when := page.date_key(scored)):
-        try:
-            counted = tally(scored, [*keys, when], dates, with_texts=True)
-        except InputError as error:
-            warn(f"the report has no trend: {error}")
-    summary = Summary(scored, counted or tally(scored, keys, dates, bool(report)), len(keys))
-    if scored.label and summary.whole.checked:
-        note(f"The checked rows are those with a value in {scored.label!r}")
-    if output:
-        note(f"Wrote {write_suspects(scored, output):,} flagged positive rows to {output}")
-    if report:
-        page.write_report(summary, load_predictor(model), report)
-        note(f"Wrote {report}")
+    keys = [Key.parse(text, scored, dates) for text in by or ()]
+    checked = gather_labels(scored, labels, columns.get("label"), random_labels)
+    ratings = Ratings(scored, sentiment) if sentiment else None
+    summary = Summary(scored, keys, checked, ratings, dates, themes)
+    for path in filter(None, (output, report)):
+        _write(summary, path, path == report or _is_page(path), model)
     if json:
-        print_json(summary.to_dict())
+        words = {"headline": sentences.headline(summary), "notes": sentences.caveats(summary)}
+        print_json(summary.to_dict() | words)
     else:
-        _print(summary)
+        print(*map(printable, sentences.headline(summary)), "", sep="\n")
+        _print_groups(summary)
+        _print_lists(summary)
+        print("", *map(printable, sentences.caveats(summary)), sep="\n")
 
 
-def _print(summary: Summary) -> None:
-    sentiment = summary.scored.sentiment
-    columns = [", ".join(map(str, summary.tally.keys[: summary.asked])), "rows", "flagged"]
-    columns += [
-        "share",
-        "interval",
-        *([sentiment, "without flagged positives"] if sentiment else []),
-    ]
+def _is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def _write_sample(scored: Scored, count: int, output: Path, seed: int, json: bool) -> None:
+    from deadpan.apps.review.draws import random_draw
+    from deadpan.apps.review.sheet import write_sheet
+
+    if not (draw := random_draw(scored, count, seed)):
+        raise InputError(f"{scored.table.name} has no row with a verdict")
+    written = write_sheet(scored, draw, output, seed)
+    rows, labelled = len(written.cells), len(written.labels)
+    if json:
+        print_json({"output": str(output), "rows": rows, "labelled": labelled})
+        return
+    kept = f", with your {labelled:,} labels" if labelled else ""
+    told = f"{output} has {rows:,} rows{kept}. Put 1 or 0 under label, then add --labels {output}"
+    print(printable(told))
+
+
+def _write(summary: Summary, path: Path, is_page: bool, model: str | None) -> None:
+    if is_page:
+        from deadpan.apps.summarise.report import write_report
+        from deadpan.choosing import load_predictor
+
+        write_report(summary, load_predictor(model), path)
+    elif path.suffix.lower() == ".xlsx":
+        from deadpan.apps.summarise.workbook import write_workbook
+
+        write_workbook(summary, path)
+    else:
+        from deadpan.apps.review.sheet import ROW
+        from deadpan.io.tables import write_table
+
+        is_listed = (
+            summary.tally.is_rated_praise if summary.ratings else summary.tally.is_false_praise
+        )
+        rows = (row.cells | {ROW: row.place + 1} for row in summary.scored if is_listed(row))
+        write_table(path, list(dict.fromkeys([ROW, *summary.scored.table.columns])), rows)
+    note(f"Wrote {path}")
+
+
+def _print_groups(summary: Summary) -> None:
+    from deadpan.apps.summarise.sentences import interval
+
+    felt, rated = list(summary.whole.sentiments), summary.ratings and summary.ratings.column
+    columns = [", ".join(map(str, summary.asked)), "rows", "flagged", "share", "interval", *felt]
     rows = []
     for group in [*summary.groups, *([summary.whole] if summary.asked else [])]:
-        share, low, high, method = group.estimate
-        means = (group.sentiment, group.sentiment_without) if sentiment else ()
-        interval = f"{low:.1%} to {high:.1%}{'*' * (method == 'borrowed')}"
-        figures = [f"{group.rows:,}", f"{group.flagged:,}", f"{share:.1%}", interval]
-        rows.append([group.name, *figures, *(None if m is None else f"{m:.2f}" for m in means)])
-    print_table(columns, rows)
-    print("", *summary.caveats, sep="\n")
-    if sentiment and summary.tally.suspects:
-        above, shown = summary.scored.positive_above, summary.tally.suspects[:_SUSPECTS_PRINTED]
-        count = summary.whole.suspects
-        title = f"Flagged rows with {sentiment} above {above:g}: {count:,}; -o writes them all"
-        listed = [
-            [f"{r['probability']:.0%}", f"{r['sentiment']:g}", str(r["text"])[:200]] for r in shown
+        row = [group.name, f"{group.rows:,}", f"{group.flagged:,}", f"{group.estimate.share:.1%}"]
+        row.append(interval(group, summary))
+        row += [f"{group.sentiments[name]:.0%}" if group.sentiments else "" for name in felt]
+        means = ((group.rating, ".2f"), (group.rating_without, ".2f"), (group.shift, "+.2f"))
+        rows.append(row + ["" if m is None else format(m, form) for m, form in means if rated])
+    print_table(columns + ([rated, "without flagged positives", "moved by"] if rated else []), rows)
+
+
+def _print_lists(summary: Summary) -> None:
+    if found := summary.themes.found:
+        rows = [
+            [t.name, f"{t.rows:,}", summary.trend_of(t), t.examples[0][:_LONGEST_PRINTED]]
+            for t in found
         ]
         print()
-        print_table(["probability", sentiment, "text"], listed, title)
+        print_table(["theme", "rows", "trend", "example"], rows)
+    lists = {"Praise that is a complaint": (summary.whole.false_praise, summary.tally.false_praise)}
+    if ratings := summary.ratings:
+        title = f"Flagged rows with {ratings.column} above {ratings.positive_above:g}"
+        lists = {title: (summary.whole.rated_praise, summary.tally.rated_praise)}
+    for title, (count, quotes) in lists.items():
+        if quotes:
+            shown = [[f"{q.probability:.0%}", q.text[:_LONGEST_PRINTED]] for q in quotes]
+            print()
+            print_table(
+                ["probability", "text"],
+                shown[:_QUOTES_PRINTED],
+                f"{title}: {count:,}; -o FILE.csv writes them all",
+            )

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,7 +29,7 @@ def command(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same as --set seed=N.")] = None,
     seeds: Annotated[
-        int, typer.Option(min=1, help="Train so many times, and report the mean and deviation.")
+        int, typer.Option(min=1, help="Train and keep so many, and report the mean and deviation.")
     ] = 1,
     protocol: Annotated[
         str | None,
@@ -74,8 +75,7 @@ def command(
 
     from deadpan.training.configure import build_config
     from deadpan.training.devices import is_main_process
-    from deadpan.training.seeds import other_seeds, over_seeds
-    from deadpan.training.train import train
+    from deadpan.training.seeds import over_seeds, train_with_seeds
 
     if not is_main_process():
         os.environ["DEADPAN_QUIET"] = "1"
@@ -91,11 +91,11 @@ def command(
 
         best = search_settings(dataset, built, options.pairs(space, "--space"), trials, device)
         built, report["search"] = built.changed(best), best
-    others = other_seeds(dataset, built, seeds - 1, device) if seeds > 1 else []
-    detector = train(dataset, output, config=built, device=device)
+    assert output is not None
+    detector = train_with_seeds(dataset, output, built, seeds, device)
     if not is_main_process():
         return
-    metrics = detector.manifest.metrics
+    metrics, others = detector.manifest.metrics, [o.manifest.metrics for o in detector.other_seeds]
     if others:
         report["seeds"] = over_seeds([metrics, *others])
     if json:
@@ -106,10 +106,10 @@ def command(
         print_table(("setting", "best value"), report["search"].items())
     if "tagger" in metrics:
         print_table(("tagger", ""), ((k, f"{v:.4g}") for k, v in metrics["tagger"].items()))
-    rows = (
-        [name, *(_score(metrics[split][name]) for split in ("valid", "test"))]
+    rows: Iterable[list[str]] = [
+        [name, *(_score(metrics.get(split, {}).get(name)) for split in ("valid", "test"))]
         for name in metrics["test"]
-    )
+    ]
     print_table(("metric", "validation", "test"), rows, f"Saved {output}")
     if others:
         rows = (
@@ -123,7 +123,9 @@ def command(
             for name in report["seeds"]["test"]
         )
         print_table(
-            ("metric", "validation", "test"), rows, f"Over {seeds} seeds; the first was saved"
+            ("metric", "validation", "test"),
+            rows,
+            f"Over {seeds} seeds; all are saved, and the first judges",
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from deadpan.data.corpora import CORPORA, read_corpus
 from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
 from deadpan.errors import InputError, warn
-from deadpan.io.cells import SPLIT_NAMES, parse_split, to_sample, unfetched
+from deadpan.io.cells import LABEL_FORMS, SPLIT_NAMES, parse_split, to_sample, unfetched
 from deadpan.io.columns import CONTENT_ROLES, find_roles, missing_role
 from deadpan.io.encoding import PACKED_SUFFIXES
 from deadpan.io.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
@@ -32,7 +32,8 @@ def load_dataset(
             a data frame.
         columns: Maps roles, such as "text", to column names; "sheet" or "records" to the part
             of a file that holds the table; and "encoding" to a text file's encoding.
-        need_labels: If false, a table may lack a label column.
+        need_labels: If false, rows may lack a label. Otherwise each needs one for sarcasm, or for
+            sentiment, or both.
 
     Raises:
         InputError: It cannot be read; the message gives the file and the row.
@@ -125,7 +126,7 @@ def _from_samples(data: Iterable[Any], need_labels: bool) -> Dataset:
     for index, sample in enumerate(dataset.splits["all"]):
         if not isinstance(sample, Sample):
             raise InputError(f"item {index} of the data is a {type(sample).__name__}; {expected}")
-        if need_labels and sample.label is None:
+        if need_labels and sample.label is None and sample.sentiment is None:
             raise InputError(f"sample {index} has no label; give each one label=1 or label=0")
         dataset.origins.setdefault(id(sample), Origin(sample, index, "the samples", index))
         dataset.counts["read"] += 1
@@ -149,7 +150,7 @@ class _Builder:
         folder: Path | None,
         split: str | None,
     ) -> None:
-        if self._need_labels and "label" not in roles:
+        if self._need_labels and not roles.keys() & {"label", "sentiment"}:
             raise missing_role("label", names, source)
         dataset = self.dataset
         for row in rows:
@@ -158,6 +159,8 @@ class _Builder:
                 if row.fault:
                     raise InputError(row.fault)
                 sample = to_sample(row.cells, roles, folder)
+                if self._need_labels and sample.label is None and sample.sentiment is None:
+                    raise InputError(f"the label is empty; {LABEL_FORMS}")
                 in_column = "split" in roles and split is None
                 name = parse_split(row.cells.get(roles["split"])) if in_column else split or "all"
             except InputError as error:

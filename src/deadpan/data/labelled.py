@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from deadpan.sample import Sample
 
+CHOSEN = "chosen"  # the group of rows that were picked for what they teach, and not at random
 SPLITS = ("train", "valid", "test")
 
 

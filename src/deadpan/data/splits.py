@@ -20,15 +20,21 @@ def with_splits(dataset: Dataset, seed: int = 0) -> Dataset:
     train = splits.pop("all", []) + splits.get("train", [])
     if not train:
         raise InputError(f"{dataset.name} has no training rows; add a train split")
-    if len({sample.label for sample in train}) < 2:
+    if len({sample.label for sample in train} - {None}) == 1:
         raise InputError(
-            f"{dataset.name}: every training row has the label {train[0].label}; "
+            f"{dataset.name}: every training row has the label {max(s.label or 0 for s in train)}; "
             "add rows of the other class"
         )
     size = HELD_SHARE * len(train)
     for name in ("test", "valid"):
         if name not in splits:
-            if min(Counter(sample.label for sample in train).values()) < 2:
+            if (
+                min(
+                    Counter(s.label for s in train if s.label is not None).values()
+                    or [len(train) - 1]
+                )
+                < 2
+            ):
                 raise InputError(
                     f"{dataset.name} has too few rows to split; give at least 3 of each class"
                 )

@@ -8,21 +8,27 @@ from typing import Any
 import numpy as np
 
 from deadpan.data.dataset import DataSource, load_dataset
+from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
-from deadpan.evaluation.evaluate import evaluate
-from deadpan.evaluation.held_out import choose_split
+from deadpan.evaluation.evaluate import evaluate_rows
+from deadpan.evaluation.held_out import rows_to_score, unseen
 from deadpan.evaluation.metrics import compute_metrics, interval_of, resampled_metrics
 from deadpan.evaluation.predictions import Verdicts, read_predictions
 from deadpan.evaluation.results import Bold, Column, Result, ResultTable
-from deadpan.evaluation.significance import bootstrap_p, holm
+from deadpan.evaluation.significance import bootstrap_p, holm, mean_and_deviation
 from deadpan.files import PathLike
 from deadpan.predictor import Predictor
+from deadpan.sample import Sample
 
 METRICS = {"accuracy": "Accuracy", "f1": "F1", "macro_f1": "Macro-F1", "auc": "AUC"}
 _LEVEL = 0.05
 _LEGEND = (
     "Scores are in percent, with 95% bootstrap intervals. The best is in bold. † marks one that is "
     "below the best at p < 0.05, by a paired bootstrap over the rows with Holm's correction."
+)
+_SEEDS = (
+    " A model with several seeds shows their mean ± deviation, and its intervals and tests allow "
+    "for the chance of the seeds too."
 )
 
 
@@ -33,6 +39,7 @@ def compare(
     split: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
+    keep_seen: bool = False,
 ) -> ResultTable:
     """Score each on the rows that all of them have a verdict for.
 
@@ -40,13 +47,15 @@ def compare(
         data: Labelled data, as for `evaluate`.
         detectors: By the names to show.
         predictions: Files as `evaluate` writes them, or any table with a probability or a verdict.
-        split: As for `evaluate`. Rows that one of the detectors was trained on are left out of a
-            test split that it made.
+        split: As for `evaluate`.
         columns: Maps roles, such as "text", to column names.
+        keep_seen: Keep the rows that one of the detectors learned from. By default they are left
+            out for all.
 
     Returns:
         A table whose results have `details` for each metric: its `value`, its `interval`, and
-        `against_best`, which is None for the best.
+        `against_best`, which is None for the best. With several seeds, also their `deviation`
+        and the value of each under `seeds`.
 
     Raises:
         InputError: There are fewer than two to compare, or a file does not match the data.
@@ -54,40 +63,73 @@ def compare(
     if len(detectors) + len(set(predictions)) < 2:
         raise InputError("a comparison needs two different detectors or files of predictions")
     dataset = load_dataset(data, columns)
-    verdicts: dict[str, Verdicts] = {}
-    for name, detector in detectors.items():
-        done = evaluate(detector, dataset, split)
-        found = zip(done.samples, done.probabilities, strict=True)
-        verdicts[name] = {id(sample): (p, p >= done.threshold) for sample, p in found}
-        title, offered = done.split, done.samples
-    if not detectors:
-        title, offered = choose_split(dataset, split, None)
-    verdicts |= {str(file): read_predictions(file, offered, dataset) for file in predictions}
-    shared = [s for s in offered if all(id(s) in each for each in verdicts.values())]
+    title, rows = rows_to_score(dataset, split, [*detectors.values()])
+    fair = unseen(rows, dataset, title, [*detectors.values()], keep_seen)
+    offered, seen = [sample for sample in fair if sample.label is not None], len(rows) - len(fair)
+    verdicts = {
+        name: [
+            _verdicts(each, offered, dataset) for each in (one, *getattr(one, "other_seeds", ()))
+        ]
+        for name, one in detectors.items()
+    }
+    verdicts |= {str(file): [read_predictions(file, rows, dataset)] for file in predictions}
+    runs = [run for each in verdicts.values() for run in each]
+    shared = [s for s in offered if all(id(s) in run for run in runs)]
     if not shared:
         raise InputError(f"no row of {dataset.name} has a verdict from all of them; check `split`")
-    if len(shared) < max(map(len, verdicts.values())):
+    if len(shared) < max(sum(id(s) in run for s in offered) for run in runs):
         warn(f"only the {len(shared):,} rows that all of them have a verdict for are compared")
 
-    labels = np.array([sample.label for sample in shared])
+    labels, random = np.array([sample.label for sample in shared]), np.random.default_rng(0)
     scores = {
-        name: _scores(labels, np.array([found[id(sample)] for sample in shared], dtype=float))
-        for name, found in verdicts.items()
+        name: [_scores(labels, np.array([run[id(s)] for s in shared], dtype=float)) for run in own]
+        for name, own in verdicts.items()
     }
     tested = {
-        metric: _against_best({n: s[metric] for n, s in scores.items()}) for metric in METRICS
+        metric: _against_best(
+            {n: _over_seeds([s[metric] for s in own], random) for n, own in scores.items()}
+        )
+        for metric in METRICS
     }
     results = [
         Result("compare", name, None, None, details={m: tested[m][name] for m in METRICS})
         for name in scores
     ]
     cells = [Column(heading, _cell(metric)) for metric, heading in METRICS.items()]
+    title = f"{dataset.name}, {title}: {len(shared):,} rows, {labels.sum():,} sarcastic"
     return ResultTable(
-        f"{dataset.name}, {title}: {len(shared):,} rows, {labels.sum():,} sarcastic",
+        title + f"; {seen:,} rows that a model learned from are left out" * bool(seen),
         [Column("Model", lambda result: result.row), *cells],
         results,
-        _LEGEND,
+        _LEGEND + _SEEDS * (len(runs) > len(verdicts)),
     )
+
+
+def gaps_to_the_best(table: ResultTable) -> ResultTable:
+    """Each difference in a table from `compare`, with its interval."""
+
+    def column(metric: str) -> Callable[[Result], str]:
+        def cell(result: Result) -> str:
+            if not (behind := (result.details[metric] or {}).get("against_best")):
+                return ""
+            return "{:+.1f} ({:+.1f} to {:+.1f})".format(
+                *(100 * v for v in (behind["gap"], *behind["interval"]))
+            )
+
+        return cell
+
+    cells = [Column(heading, column(metric)) for metric, heading in METRICS.items()]
+    return ResultTable(
+        "Differences from the best, in points", [table.columns[0], *cells], table.results
+    )
+
+
+def _verdicts(detector: Predictor, samples: Sequence[Sample], dataset: Dataset) -> Verdicts:
+    if not samples:
+        raise InputError(f"{dataset.name} has no labels for sarcasm; add a column called label")
+    done = evaluate_rows(detector, samples, dataset, "")
+    found = zip(done.samples, done.probabilities, strict=True)
+    return {id(sample): (p, p >= done.threshold) for sample, p in found}
 
 
 def _scores(labels: np.ndarray, verdicts: np.ndarray) -> dict[str, Any]:
@@ -101,13 +143,26 @@ def _scores(labels: np.ndarray, verdicts: np.ndarray) -> dict[str, Any]:
     return scores
 
 
+def _over_seeds(scores: Sequence[Any], random: np.random.Generator) -> Any:
+    """The mean, its resamples, and each seed's value. Student's t adds the chance of the seeds."""
+    if not all(scores):
+        return None
+    values = [value for value, _ in scores]
+    mean, deviation = mean_and_deviation(values)
+    drawn = np.mean([resamples for _, resamples in scores], axis=0)
+    if deviation:
+        drawn += deviation / len(values) ** 0.5 * random.standard_t(len(values) - 1, len(drawn))
+    return mean, drawn, {"deviation": deviation, "seeds": values} if len(values) > 1 else {}
+
+
 def _against_best(scores: Mapping[str, Any]) -> dict[str, Any]:
     known = {name: score for name, score in scores.items() if score}
     found: dict[str, Any] = dict.fromkeys(scores)
-    for name, (value, drawn) in known.items():
-        found[name] = {"value": value, "interval": interval_of(drawn), "against_best": None}
+    for name, (value, drawn, seeds) in known.items():
+        interval = interval_of(drawn.clip(0, 1))
+        found[name] = {"value": value, "interval": interval, "against_best": None, **seeds}
     best = max(known, key=lambda name: known[name][0], default="")
-    behind = {n: drawn - known[best][1] for n, (v, drawn) in known.items() if v < known[best][0]}
+    behind = {n: drawn - known[best][1] for n, (v, drawn, _) in known.items() if v < known[best][0]}
     for (name, gaps), p in zip(
         behind.items(), holm([*map(bootstrap_p, behind.values())]), strict=True
     ):
@@ -126,7 +181,8 @@ def _cell(metric: str) -> Callable[[Result], str]:
         if not (found := result.details[metric]):
             return ""
         value, low, high = (100 * each for each in (found["value"], *found["interval"]))
-        text, behind = f"{value:.1f} ({low:.1f} to {high:.1f})", found["against_best"]
+        spread = f" ± {100 * found['deviation']:.1f}" if "seeds" in found else ""
+        text, behind = f"{value:.1f}{spread} ({low:.1f} to {high:.1f})", found["against_best"]
         return text + " †" * (behind["p"] < _LEVEL) if behind else Bold(text)
 
     return cell

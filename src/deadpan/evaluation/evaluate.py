@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,9 @@ from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.labelled import Dataset
 from deadpan.detector import Detector
 from deadpan.errors import DeadpanWarning, InputError, warn
-from deadpan.evaluation.held_out import choose_split, warn_if_seen
+from deadpan.evaluation.held_out import rows_to_score, unseen
 from deadpan.evaluation.metrics import Metrics, bootstrap_intervals, compute_metrics
+from deadpan.evaluation.sentiment import sentiment_scores
 from deadpan.evaluation.thresholds import at_thresholds
 from deadpan.predictor import Predictor
 from deadpan.progress import track
@@ -33,6 +34,8 @@ class Evaluation:
     data: str = ""
     split: str = "all"
     errors: Sequence[str] = field(default_factory=list)  # one for each row that was not scored
+    seen: int = 0  # rows that were left out because the detector had learned from them
+    sentiment: dict[str, Any] | None = None  # the scores of that output, on rows labelled for it
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -40,16 +43,24 @@ class Evaluation:
 
     @cached_property
     def metrics(self) -> Metrics:
-        return compute_metrics(self.labels, self.probabilities, self.threshold)
+        return (
+            compute_metrics(self.labels, self.probabilities, self.threshold) if self.samples else {}
+        )
 
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float] | None]:
-        return bootstrap_intervals(self.labels, self.probabilities, self.threshold)
+        return (
+            bootstrap_intervals(self.labels, self.probabilities, self.threshold)
+            if self.samples
+            else {}
+        )
 
     @property
     def thresholds(self) -> list[dict[str, float | None]]:
         """Precision, recall and false alarms at several thresholds."""
-        return at_thresholds(self.labels, self.probabilities, self.threshold)
+        return (
+            at_thresholds(self.labels, self.probabilities, self.threshold) if self.samples else []
+        )
 
     def __getitem__(self, metric: str) -> float | None:
         return self.metrics[metric]
@@ -65,10 +76,16 @@ class Evaluation:
             "intervals": self.intervals,
             "thresholds": self.thresholds,
             "errors": list(self.errors),
+            "seen": self.seen,
+            **({"sentiment": self.sentiment} if self.sentiment else {}),
         }
 
     def __repr__(self) -> str:
-        shown = (f"{name}={self[name]:.3f}" for name in ("accuracy", "f1", "auc") if self[name])
+        shown = (
+            f"{name}={self[name]:.3f}"
+            for name in ("accuracy", "f1", "auc")
+            if self.metrics.get(name)
+        )
         return f"<Evaluation of {len(self.samples)} samples: {', '.join(shown)}>"
 
 
@@ -78,6 +95,7 @@ def evaluate(
     split: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
+    keep_seen: bool = False,
 ) -> Evaluation:
     """Measure a detector on labelled data.
 
@@ -87,6 +105,7 @@ def evaluate(
         split: "train", "valid", "test" or "all". By default the test split, or every row of data
             with no splits; for the very data that `detector` learned from, the part held out then.
         columns: Maps roles, such as "text", to column names.
+        keep_seen: Also score the rows that it learned from, which flatter it.
 
     Returns:
         The metrics and their intervals. Rows that could not be scored are in its `errors`.
@@ -95,34 +114,52 @@ def evaluate(
         InputError: The data cannot be read, lacks the split, or has no row that can be scored.
     """
     dataset = load_dataset(data, columns)
-    if not dataset.samples:
-        raise InputError(f"{dataset.name} has no rows to evaluate")
-    first = detector.pick(dataset.samples[0])
-    split, samples = choose_split(dataset, split, first)
-    warn_if_seen(first, samples, dataset.name, split)
+    split, rows = rows_to_score(dataset, split, [detector])
+    fair = unseen(rows, dataset, split, [detector], keep_seen)
+    return replace(evaluate_rows(detector, fair, dataset, split), seen=len(rows) - len(fair))
+
+
+def evaluate_rows(
+    detector: Predictor, samples: Sequence[Sample], dataset: Dataset, split: str
+) -> Evaluation:
     results = detector.try_many(samples, cache=True)
-    scored, probabilities, errors, notes = [], [], [], Counter[str]()
+    judged, errors, notes = [], [], Counter[str]()
     for sample, result in zip(samples, track(results, "Evaluating", len(samples)), strict=True):
         if isinstance(result, InputError):
             errors.append(f"{dataset.locate(sample)}: {result}")
         else:
-            scored.append(sample)
-            probabilities.append(result.probability)
+            judged.append((sample, result))
             notes.update(result.warnings)
-    if not scored:
+    if not judged:
         raise InputError(f"no row could be scored; the first is {errors[0]}")
     for message, count in notes.items():
         warn(f"{count:,} of {len(samples):,} rows: {message}")
     if errors:
         warn(f"{len(errors):,} of {len(samples):,} rows are left out; the first is {errors[0]}")
-    return Evaluation(scored, np.array(probabilities), first.threshold, dataset.name, split, errors)
+    labelled = [(sample, result) for sample, result in judged if sample.label is not None]
+    felt = [
+        (s.sentiment, result.sentiment) for s, result in judged if s.sentiment and result.sentiment
+    ]
+    if not labelled and not felt:
+        raise InputError(
+            f"{dataset.name} is labelled for sentiment only, which {detector.name} does not give"
+        )
+    return Evaluation(
+        [sample for sample, _ in labelled],
+        np.array([r.probability if r.overruled is None else r.overruled for _, r in labelled]),
+        detector.pick(samples[0]).threshold,
+        dataset.name,
+        split,
+        errors,
+        sentiment=sentiment_scores(*zip(*felt, strict=True)) if felt else None,
+    )
 
 
 def evaluate_after_training(detector: Detector, dataset: Dataset) -> Evaluation:
     """On the test split. The modalities were chosen for the run, so unread ones draw no warning.
 
-    Nor do rows in both splits, which the audit before training reports.
+    Rows in both splits stay, as published scores keep them; the audit before training reports them.
     """
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(detector cannot use|was trained on)", DeadpanWarning)
-        return evaluate(detector, dataset, "test")
+        warnings.filterwarnings("ignore", ".*detector cannot use", DeadpanWarning)
+        return evaluate_rows(detector, dataset.splits["test"], dataset, "test")

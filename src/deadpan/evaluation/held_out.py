@@ -1,6 +1,7 @@
 """Which rows `evaluate` scores, and whether the detector has met them before."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,41 @@ from deadpan.errors import InputError, warn
 from deadpan.predictor import Predictor
 from deadpan.progress import note
 from deadpan.sample import Sample
-from deadpan.store.seen import row_hashes
+from deadpan.store.seen import are_among
 
 _SPLIT_NAMES = {"validation": "valid", "val": "valid", "dev": "valid"}
+_LEARNED = ("train", "adapted")
 _SAME_TABLE = 0.9  # a table that holds this share of the training rows is the one trained on
 
 
-def choose_split(
+def rows_to_score(
+    dataset: Dataset, split: str | None, predictors: Sequence[Predictor]
+) -> tuple[str, list[Sample]]:
+    """The split's name and rows. Where a detector made splits of its own, those count."""
+    if not dataset.samples:
+        raise InputError(f"{dataset.name} has no rows to evaluate")
+    picked: list[Predictor | None] = [each.pick(dataset.samples[0]) for each in predictors]
+    splits = [_choose_split(dataset, split, each) for each in picked or [None]]
+    return min(splits, key=lambda found: len(found[1]))
+
+
+def unseen(
+    rows: list[Sample], dataset: Dataset, split: str, predictors: Sequence[Predictor], keep: bool
+) -> list[Sample]:
+    """The `rows` that none of `predictors` learned from; with `keep`, all of them."""
+    seen = np.zeros(len(rows), bool)
+    for predictor in predictors if split != "train" else ():
+        seen |= _learned_from(predictor, rows, dataset)
+    who = "one of the detectors" if len(predictors) > 1 else "the detector"
+    told = f"{who} learned from {seen.sum():,} of these {len(rows):,} rows"
+    if seen.all() and not keep:
+        raise InputError(f"{told}; give rows that it has not seen, or add `keep_seen`")
+    if seen.any():
+        warn(f"{told}, which {'flatter it' if keep else 'are left out'}")
+    return rows if keep else list(compress(rows, ~seen))
+
+
+def _choose_split(
     dataset: Dataset, split: str | None, detector: Predictor | None
 ) -> tuple[str, list[Sample]]:
     split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
@@ -45,28 +74,34 @@ def _own_split(dataset: Dataset, wanted: str, detector: Detector) -> list[Sample
         return []
     if detector.manifest.data.fingerprint == fingerprint(dataset.samples):
         return with_splits(dataset, detector.config.seed).splits[wanted]
-    if "train" not in detector.seen:
+    rows = dataset.samples
+    learned, held = (are_among(rows, detector.seen, *p) for p in (_LEARNED, ["valid"]))
+    if not learned.any() or learned.sum() < _SAME_TABLE * detector.manifest.data.sizes.get(
+        "train", np.inf
+    ):
         return []
-    hashes = row_hashes(dataset.samples)
-    if np.isin(detector.seen["train"], hashes).mean() < _SAME_TABLE:
-        return []
-    parts = np.full(len(hashes), "test", dtype=object)
-    for part in ("valid", "adapted", "train"):
-        parts[np.isin(hashes, detector.seen.get(part, []))] = part
-    return [sample for sample, part in zip(dataset.samples, parts, strict=True) if part == wanted]
+    parts = np.where(learned, "train", np.where(held, "valid", "test"))
+    return [sample for sample, part in zip(rows, parts, strict=True) if part == wanted]
 
 
-def warn_if_seen(detector: Predictor, samples: Sequence[Sample], data: str, split: str) -> None:
-    if not isinstance(detector, Detector) or split == "train":
-        return
-    if not detector.seen:
-        if split == "all" and Path(data).name == Path(detector.manifest.data.name).name:
-            warn(f"the detector was trained on a table called {data}; rows of that flatter it")
-        return
-    hashes = row_hashes(samples)
-    for part, verb in (("train", "trained on"), ("adapted", "adapted to")):
-        if count := int(np.isin(hashes, detector.seen.get(part, [])).sum()):
-            warn(
-                f"the detector was {verb} {count:,} of these {len(samples):,} rows, "
-                "which flatter it; its card has fair scores"
-            )
+def _learned_from(predictor: Predictor, samples: Sequence[Sample], dataset: Dataset) -> np.ndarray:
+    """For each of `samples`, which are of `dataset`, whether it or a member learned from it."""
+    found = np.zeros(len(samples), bool)
+    if not isinstance(predictor, Detector):
+        return found
+    for member in predictor.members.values():
+        found |= _learned_from(member, samples, dataset)
+    manifest = predictor.manifest
+    if not predictor.seen and manifest.config:  # its record is of whole tables only
+        whole = fingerprint(dataset.samples)
+        if manifest.adaptation and manifest.adaptation.fingerprint == whole:
+            found |= _are_in(samples, [rows for n, rows in dataset.splits.items() if n != "test"])
+        if manifest.data.fingerprint == whole:
+            found |= _are_in(samples, [with_splits(dataset, manifest.config.seed).splits["train"]])
+        elif "all" in dataset.splits and Path(dataset.name).name == Path(manifest.data.name).name:
+            warn(f"the detector was trained on a table called {dataset.name}; its rows flatter it")
+    return found | are_among(samples, predictor.seen, *_LEARNED)
+
+
+def _are_in(samples: Sequence[Sample], parts: Sequence[Sequence[Sample]]) -> np.ndarray:
+    return np.isin(list(map(id, samples)), [id(sample) for part in parts for sample in part])

@@ -54,12 +54,41 @@ def with_intervals(
     losses = -np.log(np.maximum(np.where(labels == 1, probabilities, 1 - probabilities), 1e-15))
     mean, reach = float(losses.mean()), 1.96 * float(losses.std(ddof=1) / np.sqrt(len(losses)))
     values["log_loss"], intervals["log_loss"] = mean, (max(mean - reach, 0), mean + reach)
+    values["average_precision"], intervals["average_precision"] = _ranged_average_precision(
+        labels, probabilities
+    )
     return {
         name: (value, *ends)
         if (value := values[name]) is not None and (ends := intervals[name])
         else None
-        for name in ("auc", "log_loss", "precision", "recall", "f1", "accuracy")
+        for name in (
+            "auc",
+            "average_precision",
+            "log_loss",
+            "precision",
+            "recall",
+            "f1",
+            "accuracy",
+        )
     }
+
+
+def average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
+    """The mean of the precisions at each sarcastic row, from the top. NaN if there is none."""
+    ranked = np.sort(-scores)
+    flagged = np.searchsorted(ranked, own := np.sort(-scores[labels == 1]), "right")
+    return float(np.mean(np.searchsorted(own, own, "right") / flagged)) if len(own) else np.nan
+
+
+def _ranged_average_precision(
+    labels: np.ndarray, scores: np.ndarray
+) -> tuple[float | None, tuple[float, float] | None]:
+    draws = (
+        np.random.default_rng(seed).integers(len(labels), size=len(labels))
+        for seed in range(_RESAMPLES)
+    )
+    drawn = np.array([average_precision(labels[rows], scores[rows]) for rows in draws])
+    return (average_precision(labels, scores) if labels.any() else None), interval_of(drawn)
 
 
 def interval_of(values: np.ndarray) -> tuple[float, float] | None:

@@ -17,7 +17,10 @@ class Variants:
 
     def __init__(self, predictor: Predictor, sample: Sample) -> None:
         self._predictor = predictor
+        sample = sample.replace(masked={*sample.masked, "labels"})  # they would hide the reasons
         self.prediction = prediction = self.judge(sample)
+        # A few of its words alone may look like another language.
+        sample = sample.replace(masked={*sample.masked, "language"})
         self.prior = math.log(predictor.base_rate / (1 - predictor.base_rate))
         self.log_odds = prediction.log_odds
         # What was heard and seen is held as given, so that no variant derives it again.

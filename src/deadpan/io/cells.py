@@ -16,6 +16,7 @@ from deadpan.io.prose import continues, is_blank, is_link, joined, mended
 from deadpan.io.safe_json import parse_json
 from deadpan.io.tables.base import cell_text
 from deadpan.limits import TEXT_CHARACTERS
+from deadpan.outputs import CLASSES
 from deadpan.sample import Sample
 
 _MEDIA_SUFFIXES = {
@@ -47,6 +48,7 @@ _LABELS = {
     },
 }
 _DECIMAL_LABEL = re.compile(r"([01])(?:[.,]0+)?(?:e[+_]?0+)?")
+LABEL_FORMS = "use 1/0, true/false, yes/no or sarcastic/not sarcastic"
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
@@ -68,7 +70,15 @@ def parse_label(cell: Any) -> int:
     if word in _LABELS:
         return _LABELS[word]
     found = "the label is empty" if is_blank(cell) else f"{cell_text(cell)[:60]!r} is not a label"
-    raise InputError(f"{found}; use 1/0, true/false, yes/no or sarcastic/not sarcastic")
+    raise InputError(f"{found}; {LABEL_FORMS}")
+
+
+def parse_sentiment(cell: Any) -> str:
+    if (word := cell_text(cell).strip().casefold()) in CLASSES["sentiment"]:
+        return word
+    raise InputError(
+        f"{cell_text(cell)[:60]!r} is not a sentiment; use negative, neutral or positive"
+    )
 
 
 def parse_split(cell: Any) -> str:
@@ -88,10 +98,12 @@ def to_sample(
     skipped = ("text", "split", *(unfetched(cells, roles) if not is_blank(fields["text"]) else ()))
     for role, column in roles.items():
         cell = cells.get(column)
+        if role in skipped or is_blank(cell) or is_missing(cell):
+            continue
         if role == "label":
             fields[role] = parse_label(cell)
-        elif role in skipped or is_blank(cell) or is_missing(cell):
-            continue
+        elif role == "sentiment":
+            fields[role] = parse_sentiment(cell)
         elif role in MEDIA:
             fields[role] = _medium(role, cell, folder)
         elif role == "tags":
@@ -102,7 +114,7 @@ def to_sample(
             fields[role] = name_of(cell)
     if extra:
         used = {
-            *roles.values(),
+            *(column for role, column in roles.items() if role not in ("language", "sentiment")),
             *(c for c, always in getattr(roles, "fuller", {}).items() if always),
         }
         fields["extra"] = {column: cell for column, cell in cells.items() if column not in used}

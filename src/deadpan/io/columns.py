@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from deadpan.errors import InputError
 from deadpan.io import text_column
+from deadpan.io.languages import parse_language
 from deadpan.io.prose import is_blank, is_link, is_number
+from deadpan.outputs import CLASSES
 
 USUAL_NAMES = {
     "text": text_column.USUAL,
@@ -19,6 +21,8 @@ USUAL_NAMES = {
     "id": ("id",),
     "group": ("group",),
     "split": ("split",),
+    "language": ("language", "lang"),
+    "sentiment": ("sentiment",),
 }
 # These serve only where no column has a usual name.
 _OTHER_NAMES = {
@@ -32,6 +36,10 @@ ROLES = tuple(USUAL_NAMES)
 CONTENT_ROLES = ("text", "image", "tags", "audio", "video")
 MEDIA = ("image", "audio", "video")
 INPUT_ROLES = (*CONTENT_ROLES, "speaker", "context")
+JUDGED_ROLES = (*INPUT_ROLES, "language")
+LABEL_NAMES = (*USUAL_NAMES["label"], *_OTHER_NAMES["label"])
+# In a scored table whose text was chosen by hand: the name of that column.
+CHOSEN_TEXT = "sarcasm_column"
 KNOWN_NAMES = frozenset(
     name for table in (USUAL_NAMES, _OTHER_NAMES) for names in table.values() for name in names
 )
@@ -87,6 +95,9 @@ def find_roles(
     if unknown := sorted(chosen.keys() - {*ROLES, *_NOT_ROLES}):
         raise InputError(f"`columns` has no role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
     roles = Roles()
+    if "text" not in chosen and (earlier := _chosen_before(columns, rows)):
+        chosen["text"] = earlier
+        roles.remarks.append(f"the text is the column {earlier!r}, as when it was scored")
     roles |= {
         role: named_column(columns, f"`columns` {role}", name, source)
         for role, name in chosen.items()
@@ -97,8 +108,16 @@ def find_roles(
         found = _called(free, USUAL_NAMES[role]) or _called(free, _OTHER_NAMES.get(role, ()))
         if role in MEDIA:
             found = [column for column in found if _holds_media(column, rows, roles)]
+        elif role == "sentiment":
+            found = [column for column in found if _all(rows, column, _names_a_sentiment)][:1]
+        elif role == "language":
+            found = [column for column in found if _names_languages(column, rows)][:1]
         if found:
             roles[role] = _only(found, role, source)
+        if found and role in ("language", "sentiment"):
+            roles.remarks.append(
+                f"{found[0]!r} gives each row's {role}; `columns` {role}= stops that"
+            )
     if "text" in wanted and "text" not in chosen:
         _find_text(
             [c for c in free if not _called([c], KNOWN_NAMES - {*USUAL_NAMES["text"]})],
@@ -133,6 +152,18 @@ def _find_text(columns: list[str], rows: text_column.Rows, roles: Roles, source:
         if whole or fold_name(text) != "text":
             uncut = f", or {whole[0]!r} where that is the whole of it" if whole else ""
             roles.remarks.append(f"the text is the column {text!r}{uncut}")
+
+
+def _chosen_before(columns: Sequence[str], rows: text_column.Rows) -> str | None:
+    return next((name for row in rows if (name := row.get(CHOSEN_TEXT)) in columns), None)
+
+
+def _names_a_sentiment(cell: object) -> bool:
+    return str(cell).strip().casefold() in CLASSES["sentiment"]
+
+
+def _names_languages(column: str, rows: text_column.Rows) -> bool:
+    return any(isinstance(cell := row.get(column), str) and parse_language(cell) for row in rows)
 
 
 def _holds_media(column: str, rows: text_column.Rows, roles: Roles) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from deadpan.errors import InputError
 from deadpan.io.cells import parse_label, to_sample
-from deadpan.io.columns import INPUT_ROLES, ROLES, distinct_names, find_roles
+from deadpan.io.columns import JUDGED_ROLES, ROLES, distinct_names, find_roles
 from deadpan.io.tables import Row
 from deadpan.io.tables.base import SAMPLED_ROWS
 from deadpan.sample import Sample
@@ -51,8 +51,9 @@ def try_frame(
     try:
         roles = find_roles(names, columns, FRAME, ROLES, head)
     except InputError:
-        roles = find_roles(names, columns, FRAME, INPUT_ROLES, head)
+        roles = find_roles(names, columns, FRAME, JUDGED_ROLES, head)
     label_column = roles.pop("label", None)
+    roles.pop("sentiment", None)
     for row in frame_rows(frame):
         label = None
         if label_column is not None:

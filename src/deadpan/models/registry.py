@@ -78,8 +78,8 @@ def find_architecture(name: str, *, may_import: bool = True) -> type[Model]:
         raise InputError(f"no architecture {name!r}; choose from {', '.join(architecture_names())}")
     if colon and not may_import and module not in sys.modules:
         raise InputError(
-            f"this detector needs the architecture {name}; import {module} first, "
-            f"or install it with an entry point in {ENTRY_POINT_GROUP}"
+            f"this detector needs the architecture {name}; import {module} first, name it with "
+            f"`architecture`, or install it with an entry point in {ENTRY_POINT_GROUP}"
         )
     try:
         found = resolve_name(installed.get(name, name))

@@ -23,7 +23,7 @@ from deadpan.store.cache import FeatureCache
 STEPS = (
     *("own_words", "tags", "joined_text", "transcript", "stack", "face", "picture_text"),
     *("language", "passages", "network", "guessed_tags", "pooling", "head", "calibration"),
-    *("route", "cascade"),
+    *("labels", "route", "cascade"),
 )
 MemberName = Annotated[str, Field(pattern=r"^\w[\w-]*$")]  # also that of its folder
 

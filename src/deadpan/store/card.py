@@ -50,7 +50,13 @@ def adaptation_rows(record: Adaptation) -> list[tuple[str, str, str]]:
     def shown(score: tuple[float, float, float] | None) -> str:
         return "{:.3f} ({:.3f} to {:.3f})".format(*score) if score else ""
 
-    return [(name, shown(record.before[name]), shown(record.after[name])) for name in record.after]
+    rows = [(name, shown(record.before[name]), shown(record.after[name])) for name in record.after]
+    if felt := record.sentiment:
+        before, after = (
+            "" if each is None else f"{each:.3f}" for each in (felt.before, felt.after)
+        )
+        rows.append(("sentiment's macro recall", before, after))
+    return rows
 
 
 def adaptation_card(manifest: Manifest, earlier: str) -> str:
@@ -60,9 +66,10 @@ def adaptation_card(manifest: Manifest, earlier: str) -> str:
     lines = [
         "# An adapted sarcasm detector",
         "",
-        f"Its {record.level} was fitted to {record.rows:,} rows of `{record.data}`. Probabilities "
-        f"assume their share of sarcasm, {manifest.base_rate:.1%}, and the threshold "
-        f"is {manifest.threshold:.2f}. What follows the table is the card from before.",
+        f"It was adapted to {record.rows:,} rows of `{record.data}`, which changed the "
+        f"{record.level}. Probabilities assume a share of sarcasm of "
+        f"{manifest.base_rate or 0.5:.1%}, and the threshold is {manifest.threshold:.2f}. What "
+        "follows the table is the card from before.",
         "",
         "| Metric | Before | After, cross-validated |",
         "|---|---|---|",

@@ -18,10 +18,19 @@ class TrainingData(Settings):
     processes: int = 1  # that shared each batch; a run repeats exactly only with as many
 
 
+class SentimentAdaptation(Settings):
+    """The scores are macro recall. A detector that gave no sentiment has none `before`."""
+
+    rows: int
+    changed: bool
+    before: float | None
+    after: float | None
+
+
 class Adaptation(Settings):
     """What `adapt` did. `after` is from rows that the change had not seen."""
 
-    level: str  # "calibration", "head" or "top layers"
+    level: str  # "labelled rows", "calibration", "head" or "top layers"
     data: str
     fingerprint: str
     rows: int
@@ -29,6 +38,7 @@ class Adaptation(Settings):
     precision: float | None  # that the threshold is for; None is the best F1
     before: Scores
     after: Scores
+    sentiment: SentimentAdaptation | None = None
 
 
 class Manifest(Settings):

@@ -103,3 +103,10 @@ def corpus_statements(version: int, newest: int) -> Iterator[str]:
     for step in range(version, newest):
         script = Path(__file__).with_name(f"corpus_{step}_to_{step + 1}.sql")
         yield from script.read_text("utf-8").split(";\n")
+
+
+BY_WORDS = ".words"  # after a part of the seen rows whose hashes leave the pictures out
+
+
+def seen_rows(parts: dict[str, Any], version: int) -> dict[str, Any]:
+    return {name + BY_WORDS * (version < 2): hashes for name, hashes in parts.items()}

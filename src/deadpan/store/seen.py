@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +13,61 @@ from deadpan.data.grouping import plain_text
 from deadpan.errors import InputError
 from deadpan.files import check_version
 from deadpan.io.columns import MEDIA
+from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
+from deadpan.store import migrate
 from deadpan.store.folder import SEEN
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-Seen = dict[str, np.ndarray]  # for "train", "valid" and "adapted", each row's hash
+# For "train", "valid" and "adapted", the `row_hashes`. Their lower halves alone will do.
+Seen = dict[str, np.ndarray]
+
+
+def row_hash(sample: Sample) -> bytes:
+    """Of the words, what they answer and the picture; without words, of the media."""
+    return next(iter(_hashes(sample).values()))
 
 
 def row_hashes(samples: Sequence[Sample]) -> np.ndarray:
-    """Of the words and what they answer; or without words, of the media. Labels do not count."""
+    """Several for a row, so that it is still known without its picture or its context."""
+    every = (_hash(plain_text(s), ()) for s in samples if s.has("text") and s.context)
+    return np.frombuffer(
+        b"".join([*(h for s in samples for h in _hashes(s).values()), *every]), "<i8"
+    )
 
-    def of(sample: Sample) -> bytes:
-        unlabelled = None if sample.has("text") else sample.replace(label=None, group=None)
-        content = fingerprint([unlabelled], MEDIA) if unlabelled else plain_text(sample)
-        turns = [turn.text for turn in sample.context]
-        return hashlib.blake2b(ascii([content, turns]).encode(), digest_size=8).digest()
 
-    return np.frombuffer(b"".join(map(of, samples)), "<i8")
+def are_among(samples: Sequence[Sample], seen: Seen, *parts: str) -> np.ndarray:
+    """For each sample, whether one of these `parts` holds it."""
+    found = np.zeros(len(samples), bool)
+    if not (stored := {name: seen[name] for name in seen if name.partition(".")[0] in parts}):
+        return found
+    hashes = list(map(_hashes, samples))
+    for name, known in stored.items():
+        for kind in ("words",) if name.endswith(migrate.BY_WORDS) else ("image", "tags", "alone"):
+            asked = [row for row, own in enumerate(hashes) if kind in own]
+            theirs = np.frombuffer(b"".join(hashes[row][kind] for row in asked), "<i8")
+            found[asked] |= np.isin(theirs.astype(known.dtype), known)
+    return found
+
+
+def _hashes(sample: Sample) -> dict[str, bytes]:
+    """The most particular first. Labels do not count."""
+    turns, found = [turn.text for turn in sample.context], {}
+    if not sample.has("text"):
+        media = _hash(fingerprint([sample.replace(label=None, group=None)], MEDIA), turns)
+        return {"alone": media, "words": media}
+    words = plain_text(sample)
+    if sample.image is not None:
+        with suppress(InputError):
+            found["image"] = _hash(words, turns, content_hash(sample.image))
+    if sample.tags:
+        found["tags"] = _hash(words, turns, sample.tags)
+    return found | dict.fromkeys(["words", *["alone"] * (not found)], _hash(words, turns))
+
+
+def _hash(words: str, turns: Sequence[str], *picture: object) -> bytes:
+    return hashlib.blake2b(ascii([words, [*turns], *picture]).encode(), digest_size=8).digest()
 
 
 def write_seen(folder: Path, seen: Seen) -> None:
@@ -44,7 +82,8 @@ def read_seen(folder: Path | None) -> Seen:
         return {}
     try:
         with safetensors.safe_open(folder / SEEN, "np") as stored:
-            check_version(folder / SEEN, int(stored.metadata()["format_version"]), FORMAT_VERSION)
-        return dict(safetensors.numpy.load_file(folder / SEEN))
+            version = int(stored.metadata()["format_version"])
+        check_version(folder / SEEN, version, FORMAT_VERSION)
+        return migrate.seen_rows(safetensors.numpy.load_file(folder / SEEN), version)
     except (safetensors.SafetensorError, KeyError, TypeError):
         raise InputError(f"{folder / SEEN} is damaged; copy the detector again") from None

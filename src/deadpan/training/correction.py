@@ -10,12 +10,13 @@ import numpy as np
 from deadpan.outputs import SARCASM, TEXT_VECTOR
 from deadpan.sample import Sample
 from deadpan.steps.base import Case, Kit, Step
-from deadpan.steps.calibration import Calibration, fit_logistic, share_of_sarcasm
+from deadpan.steps.calibration import Calibration, fit_logistic
 from deadpan.steps.head import Head
 
 # How hard each weight is pulled towards no change. A head's features have a total variance of 1.
 _SLOPE_PULL, _OFFSET_PULL = 4.0, 0.5
 HEAD_PULLS = (1.0, 0.3, 0.1)
+_FEWEST_TO_TELL = 10  # rows
 _LEAST_SLOPE = 0.05  # so that a few odd labels can never turn the ranking round
 
 
@@ -30,7 +31,17 @@ class Readings(NamedTuple):
         return Readings(*(part[rows] for part in self))
 
 
-def fit_correction(readings: Readings, head_pull: float | None) -> list[Step]:
+def clearly_lower(losses: np.ndarray, others: np.ndarray) -> bool:
+    """Whether the mean loss falls by more than the standard error of that gain."""
+    gains = others - losses
+    return len(gains) >= _FEWEST_TO_TELL and bool(
+        gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains))
+    )
+
+
+def fit_correction(
+    readings: Readings, head_pull: float | None, base_rate: float = 0.5
+) -> list[Step]:
     """With None for `head_pull`, it only calibrates."""
     log_odds, means, labels = readings
     means = means[:, :0] if head_pull is None else means
@@ -41,7 +52,7 @@ def fit_correction(readings: Readings, head_pull: float | None) -> list[Step]:
     change, offset, *rest = fit_logistic(features, labels, log_odds, pulls)
     change, weights = max(change, _LEAST_SLOPE - 1), np.array(rest) / spread
     offset -= change * middle + weights @ centre
-    calibration = Calibration(slope=1 + change, offset=offset, base_rate=share_of_sarcasm(labels))
+    calibration = Calibration(slope=1 + change, offset=offset, base_rate=base_rate)
     if head_pull is None:
         return [calibration]
     return [Head(step="head", weights=[(weights / calibration.slope).tolist()]), calibration]

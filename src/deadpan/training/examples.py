@@ -50,7 +50,7 @@ class Examples:
         self._kept: dict[int, Item] = {}
         self.lengths = np.zeros(len(samples), dtype=int)
         self.targets = Targets(
-            labels=torch.tensor([sample.label or 0 for sample in samples], dtype=torch.long),
+            labels=torch.tensor(list(map(_likelier_label, samples)), dtype=torch.long),
             groups=_numbered(sample.group for sample in samples),
             speakers=_numbered((sample.group, sample.speaker) for sample in samples),
             grades={output: _grades(samples, output) for output in CLASSES},
@@ -124,6 +124,11 @@ def group_offsets(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
     sarcastic, sincere = (np.bincount(groups, part)[groups] for part in (labels, 1 - labels))
     mixed = (sarcastic > 0) & (sincere > 0)
     return np.log(np.where(mixed, sarcastic, 1) / np.where(mixed, sincere, 1)).astype(np.float32)
+
+
+def _likelier_label(sample: Sample) -> int:
+    grades = sample.grades.get(SARCASM, (1, 0))
+    return int(grades[1] > grades[0]) if sample.label is None else sample.label
 
 
 def _grades(samples: Sequence[Sample], output: str) -> torch.Tensor:

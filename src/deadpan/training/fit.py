@@ -110,9 +110,10 @@ class Trainer:
         held_out = validation if self.valid else training
         calibration = _calibrate(config.train, margins, training, held_out)
         metrics = {"tagger": tagger.metrics} if tagger else {}
-        if self.valid and margins is not None and held_out.judged.any():
-            judged = calibration.probabilities(margins[held_out.judged])
-            metrics["valid"] = compute_metrics(held_out.labels[held_out.judged], judged)
+        labelled = np.array([sample.label is not None for sample in self.valid], bool)
+        if margins is not None and labelled.any():
+            judged = calibration.probabilities(margins[labelled])
+            metrics["valid"] = compute_metrics(held_out.labels[labelled], judged)
         config = config.model_copy(update={"tagger": tagger and tagger.config})
         manifest = Manifest(
             steps=[*config.steps(tagger.words if tagger else ()), calibration.model_dump()],

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from deadpan.apps.score.results import (
     COLUMNS,
     ERROR,
     JUDGED_TEXT,
+    OVERRULED,
     PREDICTED,
     WARNING,
     RowResult,
@@ -24,13 +25,15 @@ from deadpan.apps.score.shards import Shard, cut_into_shards
 from deadpan.apps.score.threads import Threads
 from deadpan.hashing import digest
 from deadpan.io.cells import unfetched
-from deadpan.io.columns import MEDIA, fold_name
+from deadpan.io.columns import CHOSEN_TEXT, MEDIA, fold_name
 from deadpan.io.tables import Table, output_format, write_table
 from deadpan.io.tables.json_rows import JsonTable
 from deadpan.predictor import Predictor
 from deadpan.progress import note, progress
 from deadpan.store import migrate
 from deadpan.store.journal import Journal
+
+Overrule = Callable[[Mapping[str, Any], Mapping[str, str]], Mapping[str, Any]]
 
 
 @dataclass
@@ -40,6 +43,7 @@ class RowCounts:
     read: int = 0
     scored: int = 0
     sarcastic: int = 0
+    overruled: int = 0  # by a person's label
     resumed: int = 0
     blank: int = 0
     notices: int = 0  # with the messages that have no words
@@ -59,12 +63,16 @@ def score_tables(
     spreadsheet_safe: bool = True,
     threads: Threads | None = None,
     scratch: bool = False,
+    overrule: Overrule | None = None,
 ) -> RowCounts:
     """Write the rows of `sources` with their verdicts to `output`, or to stdout.
 
-    A `scratch` output lies in a temporary folder, and no record is kept of it.
+    A `scratch` output lies in a temporary folder, and no record is kept of it. `overrule` gives
+    the cells that a person's label changes in a row.
     """
-    layout = _Layout(sources, output_format(output) if output else stdout_format, predictor)
+    layout = _Layout(
+        sources, output_format(output) if output else stdout_format, predictor, overrule
+    )
     total = sum(source.table.count() for source in sources)
     types = layout.prepare_for(output, total)
     where = [f"{source.folder}/{Path(source.table.name).name}" for source in sources]
@@ -103,8 +111,10 @@ def score_tables(
 class _Layout:
     """The output's columns: those of all tables, where `Text` in one is `text` in another."""
 
-    def __init__(self, sources: Sequence[Source], kind: str, predictor: Predictor) -> None:
-        self._sources = sources
+    def __init__(
+        self, sources: Sequence[Source], kind: str, predictor: Predictor, overrule: Overrule | None
+    ) -> None:
+        self._sources, self.overrule = sources, overrule
         self.nested = {id(source) for source in sources if _stays_nested(source.table, kind)}
         self.renames: dict[int, dict[str, str]] = {}
         columns: dict[str, None] = {}
@@ -122,6 +132,8 @@ class _Layout:
             columns |= dict.fromkeys(renames.get(name, name) for name in own)
         offered = predictor.heads.union(*(source.roles for source in sources))
         offered |= {"own_words" for source in sources if source.has_other_words}
+        offered |= {"chosen_text" for source in sources if source.chosen_text}
+        offered |= {"labels"} if overrule or predictor.has_labels else set()
         self.added = added_columns(offered)
         self.columns = [*columns, *self.added]
 
@@ -197,6 +209,7 @@ def _with_verdicts(
     source, scored = shard.source, iter(results)
     renames, is_nested = layout.renames[id(source)], id(source) in layout.nested
     has_media, empty = any(m in source.roles for m in MEDIA), dict.fromkeys(layout.added)
+    empty |= {CHOSEN_TEXT: source.chosen_text} if source.chosen_text else {}
     counts.read += len(shard.rows)
     for row, record, item in zip(shard.rows, shard.records, shard.inputs, strict=True):
         result = item if isinstance(item, RowResult) else next(scored)
@@ -211,8 +224,11 @@ def _with_verdicts(
             counts.first_error = counts.first_error or cells[ERROR]
             yield cells
             continue
+        if layout.overrule:
+            cells |= layout.overrule({**row.cells, **empty, **result.cells}, source.roles)
         counts.scored += 1
         counts.sarcastic += cells[PREDICTED]
+        counts.overruled += cells.get(OVERRULED) is not None
         if JUDGED_TEXT not in result.cells:
             cells[JUDGED_TEXT] = getattr(item, "text", None)
         links = unfetched(row.cells, source.roles) if has_media else ()

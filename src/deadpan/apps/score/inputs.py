@@ -12,7 +12,7 @@ from pathlib import Path
 from deadpan.apps.score.results import COLUMNS, PROBABILITY
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import medium_of, text_of
-from deadpan.io.columns import INPUT_ROLES
+from deadpan.io.columns import CHOSEN_TEXT, INPUT_ROLES, JUDGED_ROLES, find_roles
 from deadpan.io.encoding import InputFile, Location
 from deadpan.io.own_words import own_words
 from deadpan.io.table_roles import roles_of
@@ -32,6 +32,8 @@ class Source:
     table: Table
     roles: Mapping[str, str]
     folder: Path
+    language: str | None = None  # of every row, if the user has said so
+    chosen_text: str | None = None  # the text's column, if it would not be found again
 
     @cached_property
     def has_other_words(self) -> bool:
@@ -68,7 +70,18 @@ class MediaList(Table):
 def open_source(table: Table, columns: Mapping[str, str], folder: Path) -> Source:
     if stale := [name for name in COLUMNS if name in table.columns]:
         warn(f"{table.name} was scored before; its {', '.join(stale)} will be replaced")
-    return Source(table, roles_of(table, columns, INPUT_ROLES), folder)
+    roles = roles_of(table, columns, JUDGED_ROLES)
+    by_hand = "text" in roles and ("text" in columns or CHOSEN_TEXT in table.columns)
+    is_chosen = by_hand and roles["text"] != _found_text(table)
+    return Source(table, roles, folder, chosen_text=roles["text"] if is_chosen else None)
+
+
+def _found_text(table: Table) -> str | None:
+    head = [{**cells, CHOSEN_TEXT: None} for cells in table.head()]
+    try:
+        return find_roles(table.columns, {}, table.name, INPUT_ROLES, head).get("text")
+    except InputError:
+        return None
 
 
 def open_sources(

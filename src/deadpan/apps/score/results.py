@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from deadpan.errors import InputError, LimitError
+from deadpan.errors import InputError, LimitError, NoVerdictError
+from deadpan.io.columns import CHOSEN_TEXT
 from deadpan.prediction import Prediction
 
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
 PICTURE_TEXT, WARNING = "sarcasm_picture_text", "sarcasm_warning"
-JUDGED_TEXT = "sarcasm_text"
+JUDGED_TEXT, LANGUAGE, OVERRULED = "sarcasm_text", "sarcasm_language", "sarcasm_overruled"
 SENTIMENT, SENTIMENT_SCORE = "intended_sentiment", "intended_sentiment_score"
 _DECIMALS = 6
 
@@ -16,7 +17,7 @@ _DECIMALS = 6
 class AddedColumn(NamedTuple):
     kind: type
     field: str | None = None  # of the Prediction
-    needs: str | None = None  # an output of the detector's, a role of the table's, or own words
+    needs: str | None = None  # what the detector or the table must offer
 
 
 # In their order. Programs may count on the places of the earlier ones, so a new one goes last.
@@ -29,6 +30,9 @@ COLUMNS = {
     SENTIMENT: AddedColumn(str, "sentiment", "sentiment"),
     SENTIMENT_SCORE: AddedColumn(float, "sentiment_score", "sentiment"),
     JUDGED_TEXT: AddedColumn(str, "own_words", "own_words"),
+    LANGUAGE: AddedColumn(str, "language"),
+    OVERRULED: AddedColumn(float, "overruled", "labels"),
+    CHOSEN_TEXT: AddedColumn(str, None, "chosen_text"),
 }
 
 
@@ -55,4 +59,6 @@ def result_of(prediction: Prediction) -> RowResult:
 
 
 def failure(error: InputError, cause: str) -> RowResult:
+    if isinstance(error, NoVerdictError):
+        return RowResult({LANGUAGE: error.language}, str(error), error.reason.replace("_", " "))
     return RowResult({}, str(error), "past a limit" if isinstance(error, LimitError) else cause)

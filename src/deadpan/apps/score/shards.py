@@ -44,7 +44,8 @@ class Shard:
             (s.text, s.tags, s.speaker, s.context, [_file_state(getattr(s, m)) for m in MEDIA])
             for s in self.samples
         ]
-        return hashlib.sha256(ascii((judged_by, contents)).encode()).hexdigest()[:32]
+        languages = [sample.language for sample in self.samples]
+        return hashlib.sha256(ascii((judged_by, contents, languages)).encode()).hexdigest()[:32]
 
 
 def score_samples(predictor: Predictor, samples: Sequence[Sample]) -> list[RowResult]:
@@ -87,6 +88,7 @@ def _read(row: Row, source: Source, threads: Threads | None) -> Sample | RowResu
     except InputError as error:
         return failure(error, "malformed")
     if any(map(sample.has, CONTENT_ROLES)):
+        sample = sample.replace(language=source.language) if source.language else sample
         above = threads.above(source, row.number) if threads and not sample.context else None
         return sample.replace(context=above) if above else sample
     wanted = " or ".join(role for role in CONTENT_ROLES if role in source.roles)

@@ -20,7 +20,7 @@ from deadpan.io.text_column import last_name
 MOST_TURNS = 4
 # In order of preference: X's numeric ids lose digits in many tools, and its `_str` ones do not.
 _IDS = ("id_str", "id", "comment_id", "tweet_id", "message_id", "post_id", "cid")
-_PARENTS = (
+PARENTS = (
     *("in_reply_to_status_id_str", "in_reply_to_status_id", "in_reply_to_tweet_id", "parent_id"),
     *("parent", "parent_comment_id", "reply_to_message_id", "reply_to_msg_id", "in_reply_to_id"),
     *("reply_to_id", "in_reply_to", "referenced_tweets"),
@@ -70,7 +70,7 @@ class Threads:
         self._database.executescript(_SCHEMA)
         self._in_turns: set[int] = set()  # the sources where a message answers the one before it
         self.replies = self.orphans = 0
-        parents = [_column(source, chosen, "parent", _PARENTS) for source in sources]
+        parents = [_column(source, chosen, "parent", PARENTS) for source in sources]
         if not any(parents) and not any(_column(s, chosen, "thread", _CHATS) for s in sources):
             raise _lacking(sources[0], "parent")
         try:

@@ -36,7 +36,7 @@ def estimate(group: Sums, whole: Sums) -> Share:
     if group.checked < _CHECKED_FOR_OWN_ESTIMATE and (borrowed := adjusted_count(group, whole)):
         return Share(*borrowed, "borrowed")
     if not group.checked:
-        return Share(whole.y / whole.checked, 0.0, 1.0, "borrowed")
+        return Share(*wilson(group.flagged / group.rows, group.rows), "flagged")
     return Share(*prediction_powered(group, _weight(whole)), "checked")
 
 
@@ -77,7 +77,8 @@ def adjusted_count(group: Sums, whole: Sums) -> tuple[float, float, float] | Non
     )
     if high <= low:
         return None
-    raw = (group.p / group.rows - low) / (high - low)
+    # A group beyond either mean lies at that end, and chance is reckoned from there.
+    raw = _clip((group.p / group.rows - low) / (high - low))
     own_spread = _mean_and_variance(whole.rows, whole.p, whole.p_squared)[1]
     own_spread = max(own_spread, _mean_and_variance(group.rows, group.p, group.p_squared)[1])
     # Fieller's interval: every share at which the gap to the expected mean is within chance.
@@ -93,8 +94,7 @@ def adjusted_count(group: Sums, whole: Sums) -> tuple[float, float, float] | Non
             + (1 - share) ** 2 * low_spread / sincere
         )
     ]
-    ends = [_clip(raw), *likely] if likely else [0.0, 1.0]
-    return _clip(raw), min(ends), max(ends)
+    return raw, min([raw, *likely]), max([raw, *likely])
 
 
 def _weight(whole: Sums) -> float:

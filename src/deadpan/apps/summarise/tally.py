@@ -1,141 +1,122 @@
-"""One pass over a scored table: sums for each group, and its most sarcastic rows."""
+"""One pass over a scored table: sums for each group, and the rows that are worth showing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from deadpan.apps.review.face_value import sounds_positive
+from deadpan.apps.review.scored import Scored, ScoredRow
+from deadpan.apps.score.results import ERROR, LANGUAGE, WARNING
+from deadpan.apps.summarise.grouping import Key
+from deadpan.apps.summarise.ratings import Ratings
+from deadpan.errors import NO_VERDICT_REASONS, InputError
 
-from deadpan.apps.summarise.scored import Rows, Scored
-from deadpan.apps.summarise.shares import Sums
-from deadpan.errors import InputError
-from deadpan.io.dates import DateReader
+EXAMPLES, PRAISE_SHOWN = 3, 50
 
-PERIODS = ("day", "week", "month")
-# The rows with a sentiment and its total; then the same for the positive ones that were flagged.
-FEELINGS = ("felt", "feeling", "suspect", "suspect_feeling")
-SUMS = (*Sums._fields, *FEELINGS)
-EXAMPLES, SUSPECTS = 3, 50
+Values = tuple[str, ...]
+Sums = dict[str, float]
 
 
-class Key(NamedTuple):
-    column: str
-    period: str | None = None
-
-    @classmethod
-    def parse(cls, text: str, scored: Scored) -> "Key":
-        """`product`, or `created_at:week`."""
-        name, colon, period = text.rpartition(":")
-        if not colon or text in scored.table.columns:
-            return cls(scored.column(text, "`by`"))
-        if period.lower() not in PERIODS:
-            raise InputError(f"`by` {text}: a date is grouped by {', '.join(PERIODS)}")
-        return cls(scored.column(name, "`by`"), period.lower())
-
-    def __str__(self) -> str:
-        return f"{self.column} ({self.period})" if self.period else self.column
+class Quote(NamedTuple):
+    probability: float
+    row: int  # its place, from 1
+    text: str
+    rating: float | None
 
 
-@dataclass
 class Tally:
-    keys: Sequence[Key]
-    cells: pa.Table  # a row for each combination of the keys, which are named "0", "1", ...
-    examples: pa.Table  # the keys, `probability` and `text`
-    suspects: list[dict[str, object]] = field(default_factory=list)
-    unscored: int = 0
-    doubtful: int = 0
-
-    def by(self, places: Sequence[int]) -> dict[tuple[str, ...], dict[str, float]]:
-        """The sums for each combination of the keys at `places`."""
-        names = list(map(str, places))
-        rows = _summed(self.cells, names).to_pylist()
-        return {tuple(row.pop(name) for name in names): row for row in rows}
-
-
-def tally(scored: Scored, keys: Sequence[Key], order: str | None, with_texts: bool) -> Tally:
     """Memory grows with the count of groups, and not with that of rows."""
-    names = [str(place) for place in range(len(keys))]
-    plain = [name for name, key in zip(names, keys, strict=True) if not key.period]
-    text = scored.roles.get("text") if with_texts or scored.sentiment else None
-    above = scored.positive_above if scored.sentiment else np.inf
-    cells = examples = suspects = None
-    unscored = doubtful = 0
-    readers = {key.column: DateReader(order) for key in keys if key.period}
-    for column, reader in readers.items():
-        reader.learn(c for rows in scored.batches([column]) for c in rows.cells[column].to_pylist())
-    for rows in scored.batches([*(key.column for key in keys), *filter(None, [text])]):
-        judged = ~np.isnan(rows.probabilities)
-        unscored, doubtful = unscored + (~judged).sum(), doubtful + rows.doubtful.sum()
-        groups = {name: _group(rows, key, readers) for name, key in zip(names, keys, strict=True)}
-        suspect = rows.flagged & (rows.sentiments > above)
-        cells = _summed(
-            _joined(cells, pa.table(groups | _terms(rows, suspect)).filter(judged)), names
+
+    def __init__(
+        self,
+        scored: Scored,
+        keys: Sequence[Key],
+        labels: Mapping[int, int],
+        ratings: Ratings | None,
+    ) -> None:
+        """`labels` are those of a random draw, by place."""
+        self.scored, self.keys, self.ratings = scored, keys, ratings
+        self.examples: dict[Values, list[Quote]] = defaultdict(list)  # by the keys without dates
+        self.false_praise: list[Quote] = []
+        self.rated_praise: list[Quote] = []  # flagged, though the user's own column is positive
+        self.unscored = self.doubtful = self.off_scale = 0
+        self.unserved: Counter[str] = Counter()  # of the unscored rows, by language
+        self._sums: dict[Values, Sums] = defaultdict(lambda: defaultdict(float))
+        for row in scored:
+            if row.probability is None:
+                self._add_unscored(row)
+            else:
+                self._add(row, row.probability, labels.get(row.place))
+        if not self._sums:
+            raise InputError(f"{scored.table.name} has no row with a verdict")
+        for quotes in (*self.examples.values(), self.false_praise, self.rated_praise):
+            quotes.sort(key=lambda quote: (-quote.probability, quote.row))
+
+    def by(self, places: Sequence[int], as_days: bool = False) -> dict[Values, Sums]:
+        """The sums for each combination of the keys at `places`."""
+        found: dict[Values, Sums] = defaultdict(lambda: defaultdict(float))
+        for values, sums in self._sums.items():
+            own = (values[p] if as_days else self.keys[p].named(values[p]) for p in places)
+            total = found[tuple(own)]
+            for name, value in sums.items():
+                total[name] += value
+        return found
+
+    def is_false_praise(self, row: ScoredRow) -> bool:
+        """Whether its words are positive and its meaning is not."""
+        return (
+            row.flagged and row.sentiment != "positive" and sounds_positive(self.scored.words(row))
         )
-        shown = pa.table(
-            {name: groups[name] for name in plain}
-            | {
-                "probability": rows.probabilities,
-                "sentiment": rows.sentiments,
-                "row": rows.places + 1,
-            }
-            | {"text": rows.cells[text] if text else pa.repeat("", len(judged))}
+
+    def is_rated_praise(self, row: ScoredRow) -> bool:
+        rating = self.ratings.of(row) if self.ratings and row.flagged else None
+        return (
+            self.ratings is not None and rating is not None and rating > self.ratings.positive_above
         )
-        clear = rows.flagged & ~rows.doubtful & with_texts
-        examples = _best(_joined(examples, shown.filter(clear)), plain, EXAMPLES)
-        suspects = _best(_joined(suspects, shown.filter(suspect)), [], SUSPECTS)
-    if cells is None or examples is None or suspects is None or not any(cells["rows"].to_pylist()):
-        raise InputError(f"{scored.table.name} has no row with a verdict")
-    listed = suspects.select(["row", "probability", "sentiment", "text"]).to_pylist()
-    return Tally(keys, cells, examples, listed, int(unscored), int(doubtful))
 
+    def _add_unscored(self, row: ScoredRow) -> None:
+        self.unscored += 1
+        if any(f"{reason}:" in str(row.cells.get(ERROR)) for reason in NO_VERDICT_REASONS):
+            self.unserved[row.cells.get(LANGUAGE) or "unknown"] += 1
 
-def _group(rows: Rows, key: Key, readers: dict[str, DateReader]) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(rows.cells[key.column])
-    if not key.period:
-        return cells
-    return pa.array([_period(cell, key, readers[key.column]) for cell in cells.to_pylist()])
-
-
-def _period(cell: str, key: Key, reader: DateReader) -> str:
-    """The ISO day, the Monday of its week, or its month as 2024-05."""
-    try:
-        day = reader(cell)
-    except InputError as error:
-        raise InputError(str(error).replace(" is not", f" in {key.column!r} is not")) from None
-    if day and key.period == "week":
-        day -= timedelta(day.weekday())
-    return day.isoformat()[: 7 if key.period == "month" else 10] if day else ""
-
-
-def _terms(rows: Rows, suspect: np.ndarray) -> dict[str, np.ndarray]:
-    p, y, feeling = map(np.nan_to_num, (rows.probabilities, rows.labels, rows.sentiments))
-    checked, felt = ~np.isnan(rows.labels), ~np.isnan(rows.sentiments)
-    terms = [np.ones(len(p)), rows.flagged, p, p**2, checked, y, checked * p, checked * p**2]
-    terms += [y * p, y * p**2, felt, feeling, suspect, suspect * feeling]
-    return {name: term.astype(float) for name, term in zip(SUMS, terms, strict=True)}
-
-
-def _joined(so_far: pa.Table | None, more: pa.Table) -> pa.Table:
-    return more if so_far is None else pa.concat_tables([so_far.select(more.column_names), more])
-
-
-def _summed(table: pa.Table, names: list[str]) -> pa.Table:
-    summed = table.group_by(names, use_threads=False).aggregate([(name, "sum") for name in SUMS])
-    return summed.rename_columns([name.removesuffix("_sum") for name in summed.column_names])
-
-
-def _best(table: pa.Table, names: list[str], count: int) -> pa.Table:
-    """The `count` most probable rows of each group."""
-    if not len(table):
-        return table
-    table = table.sort_by([*((name, "ascending") for name in names), ("probability", "descending")])
-    # In sorted rows, one is past the count if that so many places earlier is of the same group.
-    past = np.arange(len(table)) >= count
-    for name in names:
-        past[count:] &= np.array(
-            pc.equal(table[name][count:], table[name][: max(len(table) - count, 0)]), bool
+    def _add(self, row: ScoredRow, p: float, label: int | None) -> None:
+        values = tuple([key.of(row) for key in self.keys])
+        sums = self._sums[values]
+        sums["rows"] += 1
+        sums["p"] += p
+        sums["p_squared"] += p * p
+        if row.sentiment:
+            sums[row.sentiment] += 1
+        if label is not None:
+            terms = {"checked": 1, "y": label, "checked_p": p, "checked_p_squared": p * p}
+            for name, term in (terms | {"y_p": label * p, "y_p_squared": label * p * p}).items():
+                sums[name] += term
+        if (rating := self.ratings.of(row) if self.ratings else None) is not None:
+            sums["rated"] += 1
+            sums["rating"] += rating
+        elif self.ratings:
+            self.off_scale += self.ratings.given(row) is not None
+        self.doubtful += (is_doubtful := bool(row.cells.get(WARNING)))
+        if not row.flagged:
+            return
+        sums["flagged"] += 1
+        quote = Quote(
+            self.scored.shown_probability(row), row.place + 1, self.scored.words(row), rating
         )
-    return table.filter(~past)
+        if not is_doubtful:
+            plain = tuple(v for v, key in zip(values, self.keys, strict=True) if not key.period)
+            _keep(self.examples[plain], quote, EXAMPLES)
+        if self.is_false_praise(row):
+            sums["false_praise"] += 1
+            _keep(self.false_praise, quote, PRAISE_SHOWN)
+        if self.is_rated_praise(row):
+            sums["rated_praise"] += 1
+            sums["rated_praise_rating"] += rating or 0
+            _keep(self.rated_praise, quote, PRAISE_SHOWN)
+
+
+def _keep(best: list[Quote], quote: Quote, count: int) -> None:
+    """`best` is a heap of the most probable ones, each with words of its own."""
+    if (len(best) < count or quote > best[0]) and all(quote.text != q.text for q in best):
+        (heapq.heappush if len(best) < count else heapq.heapreplace)(best, quote)

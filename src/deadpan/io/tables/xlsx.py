@@ -12,7 +12,7 @@ from tempfile import gettempdir
 from typing import Any
 
 import openpyxl
-from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell import Cell, WriteOnlyCell
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.writer.excel import ExcelWriter
@@ -29,7 +29,7 @@ from deadpan.io.tables.header import Head, Header, find_header
 from deadpan.io.text_column import Naming, naming_of
 from deadpan.limits import WORKBOOK_MB
 
-_MOST_ROWS = 1_048_575
+MOST_ROWS = 1_048_575
 _LONGEST_CELL = 32_767
 _EXACT_DIGITS = 15
 # XML cannot hold these, so workbooks spell them _xHHHH_, and an underscore that looks like that.
@@ -146,24 +146,32 @@ def spelled(text: str) -> str:
 
 
 def check_size(rows: int) -> None:
-    if rows > _MOST_ROWS:
-        raise InputError(f"xlsx holds at most {_MOST_ROWS:,} rows; write CSV or Parquet instead")
+    if rows > MOST_ROWS:
+        raise InputError(f"xlsx holds at most {MOST_ROWS:,} rows; write CSV or Parquet instead")
 
 
 def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with new_workbook(path) as book:
+        sheet = book.create_sheet("Sheet1")
+        sheet.freeze_panes = "A2"
+        sheet.append([sheet_cell(sheet, column) for column in columns])
+        for count, row in enumerate(rows, 1):
+            check_size(count)
+            sheet.append([sheet_cell(sheet, row.get(column)) for column in columns])
+
+
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """Yield a workbook whose rows are streamed, and write it on success."""
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("Sheet1")
-    sheet.freeze_panes = "A2"
     try:
         with naming_full_disk(gettempdir()):  # where openpyxl gathers the rows
-            sheet.append([_cell(sheet, column) for column in columns])
-            for count, row in enumerate(rows, 1):
-                check_size(count)
-                sheet.append([_cell(sheet, row.get(column)) for column in columns])
-            sheet.close()
+            yield book
+            for sheet in book.worksheets:
+                sheet.close()
     except BaseException:
-        # Left open, its streams would each print a traceback as Python ends.
-        for stream in (sheet._rows, sheet._writer):
+        # Left open, their streams would each print a traceback as Python ends.
+        for stream in (each for sheet in book.worksheets for each in (sheet._rows, sheet._writer)):
             with suppress(Exception):
                 stream.close()
         raise
@@ -171,7 +179,13 @@ def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, A
         ExcelWriter(book, archive).write_data()
 
 
-def _cell(sheet: Any, value: Any) -> Any:
+def styled_cell(sheet: Any, value: Any) -> Any:
+    """A cell that can be given a font or a format."""
+    cell = sheet_cell(sheet, value)
+    return cell if isinstance(cell, Cell) else WriteOnlyCell(sheet, cell)
+
+
+def sheet_cell(sheet: Any, value: Any) -> Any:
     if value is None or value == "":
         return None
     if isinstance(value, float):

@@ -12,7 +12,7 @@ from deadpan.apps.corpus.items import Item, insert_items
 from deadpan.apps.corpus.store import Corpus
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import MEDIA, to_sample
-from deadpan.io.columns import CONTENT_ROLES, INPUT_ROLES, fold_name
+from deadpan.io.columns import CONTENT_ROLES, INPUT_ROLES, LABEL_NAMES, fold_name
 from deadpan.io.media.source import content_hash
 from deadpan.io.table_roles import roles_of
 from deadpan.io.tables import Row, open_table
@@ -21,7 +21,6 @@ from deadpan.progress import track
 from deadpan.sample import Sample
 
 _ROLES = (*INPUT_ROLES, "id", "group")
-_LABEL_NAMES = ("label", "sarcasm", "sarcastic", "is_sarcastic")
 _ROWS_A_COMMIT = 500
 _NAME_LENGTH = 16
 # Columns that change between two downloads of one post.
@@ -39,10 +38,10 @@ def add_table(
     table = open_table(path, columns)
     roles = roles_of(table, columns, _ROLES)
     free = {fold_name(name): name for name in table.columns if name not in roles.values()}
-    labels = [free[name] for name in _LABEL_NAMES if name in free]
+    labels = [free[name] for name in LABEL_NAMES if name in free]
     if labels:
         warn(f"{path}: the column {labels[0]!r} is not read; labels come in by import-labels")
-    reader = _RowReader(corpus, roles, path.absolute().parent, free.get("context_clip"), labels)
+    reader = RowReader(corpus, roles, path.absolute().parent, free.get("context_clip"), labels)
     result, errors = Added(), []
 
     def entries() -> Iterator[tuple[int, _Entry]]:
@@ -62,8 +61,8 @@ def add_table(
         with corpus.transaction():
             for number, entry in batch:
                 try:
-                    if free := entry.free_id(corpus):
-                        result.added += insert_items(corpus, [replace(entry.item, id=free)])
+                    if name := entry.free_id(corpus):
+                        result.added += insert_items(corpus, [replace(entry.item, id=name)])
                     else:
                         result.present += 1
                 except InputError as error:
@@ -107,7 +106,7 @@ def _origin(item: Item, by_source: bool) -> dict[str, str]:
     return kept | ({"group": item.source} if by_source else {})
 
 
-class _RowReader:
+class RowReader:
     def __init__(
         self,
         corpus: Corpus,

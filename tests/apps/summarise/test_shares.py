@@ -1,5 +1,4 @@
 import csv
-import json
 from datetime import datetime
 
 import numpy as np
@@ -8,35 +7,8 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from deadpan.apps.summarise import shares
-from deadpan.cli.main import main
-from deadpan.io.tables import write_table
 from tests.support.labelling import read_csv, write_csv
-from tests.support.screens import check_screen
-
-SCRIPT = "<script>alert(1)</script>"
-
-
-def scored(probability, **cells):
-    flag = None if probability is None else int(probability >= 0.5)
-    return (
-        {"text": "the day"}
-        | cells
-        | {"sarcasm_probability": probability, "sarcasm_predicted": flag}
-    )
-
-
-@pytest.fixture
-def summarise(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(rows, *flags, name="scored.csv", status=0):
-        if rows:
-            write_table(name, list(rows[0]), rows)
-        assert main(["summarise", name, "--json", *flags]) == status
-        out, err = capsys.readouterr()
-        return err if status else json.loads(out)
-
-    return run
+from tests.support.scored import scored, word
 
 
 def sums(p, y, checked):
@@ -111,7 +83,11 @@ def test_a_drawn_sample_comes_back_labelled_and_corrects_the_share(summarise, tm
         joined["checked"] == 300
         and joined["overall"]["low"] < 0.1 < joined["overall"]["high"] < 0.16
     )
-    inline = summarise([row | {"label": labels.get(row["id"])} for row in rows], name="inline.csv")
+    inline = summarise(
+        [row | {"label": labels.get(row["id"])} for row in rows],
+        "--random-labels",
+        name="inline.csv",
+    )
     assert inline["groups"] == joined["groups"]
     assert "were not drawn from" in summarise(rows[::-1], "--labels", "check.csv", status=2)
 
@@ -152,7 +128,7 @@ def test_an_ambiguous_day_and_month_is_asked_about(summarise):
     for order, months in (("dmy", ["2024-05"]), ("mdy", ["2024-03", "2024-04"])):
         groups = summarise(rows, "--by", "at:month", "--dates", order)["groups"]
         assert [group["group"] for group in groups] == months
-    assert "'soon' in 'at' is not a date" in summarise(
+    assert "row 2, 'at': 'soon' is not a date" in summarise(
         [scored(0.9, at="soon")], "--by", "at:day", status=2
     )
 
@@ -180,6 +156,7 @@ def test_sentiment_with_and_without_the_flagged_positives(
             "group": "all",
             "mean": pytest.approx(mean),
             "mean_without": pytest.approx(without),
+            "shift": pytest.approx(mean - without),
             "sarcastic_positives": 1,
         }
     ]
@@ -205,33 +182,108 @@ def test_a_table_that_a_spreadsheet_saved_again_gives_the_same(summarise, tmp_pa
 
 def test_bad_input_names_the_row_and_the_remedy(summarise):
     assert "deadpan score" in summarise([{"text": "a"}], status=2)
-    message = summarise([scored(0.9, label=""), scored(0.1, label="positive")], status=2)
-    assert "row 3" in message and "--column label=" in message
-    assert summarise(None, "--column", "label=")["corrected"] is False
+    rows = [scored(0.9, label=""), scored(0.1, label="positive")]
+    assert "row 3, 'label': 'positive' is not a label" in summarise(
+        rows, "--random-labels", status=2
+    )
+    assert "--random-labels needs" in summarise([scored(0.9)], "--random-labels", status=2)
     assert "no column 'shop' for --by" in summarise([scored(0.9)], "--by", "shop", status=2)
 
 
-def test_the_report_fits_a_phone_and_shows_text_as_text(
-    summarise, tiny_detector_folder, browser, tmp_path
+def label_sheet(path, label_of, most=None):
+    rows = read_csv(path)
+    filled = [row | {"label": label_of(row)} for row in rows[:most]] + rows[len(rows[:most]) :]
+    write_csv(path, list(rows[0]), [row.values() for row in filled])
+
+
+@pytest.fixture
+def table():
+    return [scored(round((n + 0.5) / 500, 4), text=f"post {word(n)}") for n in range(500)]
+
+
+def test_a_sample_drawn_again_keeps_its_labels_and_a_larger_one_extends_it(
+    summarise, table, tmp_path
 ):
-    rows = [
-        scored(
-            0.5 + n / 200 if n % 3 else 0.1,
-            text=f"love {n} {SCRIPT}",
-            stars=5,
-            created_at=f"2024-05-{1 + n % 28:02}",
-        )
-        | {"shop": SCRIPT + "x" * 60 if n % 2 else "b"}
-        for n in range(90)
+    summarise(table, "--sample", "40", "-o", "check.csv")
+    label_sheet(sheet := tmp_path / "check.csv", lambda row: int(row["sarcasm_row"]) % 2)
+    first, saved = read_csv(sheet), sheet.read_bytes()
+    summarise(None, "--sample", "40", "-o", "check.csv")
+    assert sheet.read_bytes() == saved
+    assert summarise(None, "--sample", "60", "-o", "check.csv")["labelled"] == 40
+    assert read_csv(sheet)[:40] == first and len({r["text"] for r in read_csv(sheet)}) == 60
+    assert summarise(None, "--labels", "check.csv")["checked"] == 40
+    assert "another draw" in summarise(
+        None, "--sample", "9", "--seed", "1", "-o", "check.csv", status=2
+    )
+
+
+def test_a_draw_counts_when_sorted_and_under_any_seed(summarise, table, tmp_path):
+    summarise(table, "--sample", "50", "--seed", "7", "-o", "check.csv")
+    label_sheet(sheet := tmp_path / "check.csv", lambda row: 1, most=30)
+    rows = sorted(read_csv(sheet), key=lambda row: row["text"])
+    write_csv(sheet, list(rows[0]), [row.values() for row in rows])
+    assert summarise(None, "--labels", "check.csv")["checked"] == 30
+
+
+def test_a_column_that_is_only_called_label_corrects_nothing(summarise, table):
+    answer = summarise([row | {"label": 1} for row in table])
+    assert (answer["corrected"], answer["overall"]["share"]) == (False, 0.5)
+
+
+def test_the_highest_rows_overrule_their_verdicts_and_are_not_taken_for_a_draw(
+    summarise, table, tmp_path
+):
+    top = [[n + 1, 0, table[n]["text"]] for n in range(460, 500)]
+    write_csv(tmp_path / "top.csv", ["sarcasm_row", "label", "text"], top)
+    answer = summarise(table, "--labels", "top.csv")
+    assert (answer["corrected"], answer["overall"]["flagged"]) == (False, 210)
+    assert any("not known to be a random draw: 40" in note for note in answer["notes"])
+    assert summarise(None, "--labels", "top.csv", "--random-labels")["checked"] == 40
+
+
+def test_a_sheet_labelled_only_where_it_looked_sarcastic_corrects_nothing(
+    summarise, table, tmp_path
+):
+    summarise(table, "--sample", "100", "-o", "check.csv")
+    label_sheet(tmp_path / "check.csv", lambda row: 1 if int(row["sarcasm_row"]) > 300 else "")
+    assert summarise(None, "--labels", "check.csv")["corrected"] is False
+
+
+@pytest.mark.parametrize("sarcastic", [2, 30])
+def test_a_group_with_nothing_flagged_has_a_useful_interval(summarise, sarcastic):
+    loud = [
+        scored(0.3 + n % 7 / 100 + 0.5 * (n < sarcastic), shop="loud", label=int(n < sarcastic))
+        for n in range(100)
     ]
-    flags = ["--by", "shop", "--sentiment", "stars", "--model", str(tiny_detector_folder)]
-    summarise(rows, *flags, "--report", "page.html")
-    page = browser.new_page(viewport={"width": 390, "height": 800})
-    page.goto((tmp_path / "page.html").as_uri())
-    assert page.locator("script").count() == 0 and SCRIPT in page.inner_text("#groups")
-    assert page.locator("#trend figure").count() == 3
-    posts = page.locator("#posts blockquote").all_inner_texts()
-    assert sorted(int(post.split()[1]) for post in posts) == [82, 83, 85, 86, 88, 89]
-    assert "love" in page.locator("#posts mark").all_inner_texts()
-    check_screen(page, "summary")
-    page.close()
+    quiet = [scored(0.01, shop="quiet", label=None)] * 200
+    group = summarise(loud + quiet, "--by", "shop", "--random-labels")["groups"][1]
+    assert (group["flagged"], group["share"], group["low"]) == (0, 0, 0) and group["high"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("values", "above", "mean"),
+    [
+        ([5, 1, 4, 2, -1], 3, 3),
+        ([5, 1, 4, 2, 99], 3, 3),
+        ([5, 1] * 100 + [55], 3, 3),
+        ([0.9, 0.1, -1], 0.5, 0.5),
+        ([-1, 0, 1, 1], 0, 0.25),
+        ([-1, -0.5, 0.9], 0, -0.2),
+        ([99, 20, 70, 11], 60, 50),
+        ([9, 1, 2], 6, 4),
+    ],
+)
+def test_a_stray_rating_does_not_move_the_scale(summarise, values, above, mean):
+    found = summarise([scored(0.1, stars=v) for v in values], "--sentiment", "stars")["sentiment"]
+    assert (found["positive_above"], found["groups"][0]["mean"]) == (above, pytest.approx(mean))
+
+
+def test_rows_in_an_unserved_language_are_counted_apart(summarise):
+    foreign = {
+        "sarcasm_error": "a.csv, row 2: unsupported_language: the text",
+        "sarcasm_language": "de",
+    }
+    rows = [scored(None) | foreign, scored(None) | {"sarcasm_error": "empty"}, scored(0.9)]
+    answer = summarise(rows)
+    assert (answer["unscored"], answer["unserved_languages"]) == (2, {"de": 1})
+    assert answer["overall"]["rows"] == 1 and "1 (de 1)" in " ".join(answer["notes"])

@@ -1,0 +1,100 @@
+"""A spreadsheet of rows to label. It shows no verdict, which would sway the labeller."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from deadpan.apps.review.scored import Scored, ScoredRow
+from deadpan.errors import InputError
+from deadpan.files import PathLike
+from deadpan.io.cells import name_of, parse_label
+from deadpan.io.columns import CHOSEN_TEXT, LABEL_NAMES, fold_name
+from deadpan.io.prose import is_blank
+from deadpan.io.tables import open_table, write_table
+from deadpan.io.tables.base import cell_text
+
+ROW = "sarcasm_row"  # the row's place in the scored table, from 1
+SEED = "sarcasm_seed"  # of its draw, unless that is 0
+LABEL = "label"
+
+
+class Sheet(NamedTuple):
+    name: str
+    columns: list[str]
+    cells: dict[int, dict[str, Any]]  # by place in the scored table, like the labels
+    labels: dict[int, int]
+    seed: int
+
+    def rows_in(self, scored: Scored) -> dict[int, ScoredRow]:
+        """Its rows in `scored`, which must be the table that they were taken from."""
+        rows, text = scored.at(self.cells), scored.roles.get("text", "")
+        for place, cells in self.cells.items():
+            if place not in rows or not _is_same(cells.get(text), rows[place].cells.get(text)):
+                raise InputError(
+                    f"the rows of {self.name} were not drawn from {scored.table.name} as it is "
+                    "now; give the table that they came from"
+                )
+        return rows
+
+
+def read_sheet(path: PathLike) -> Sheet:
+    table = open_table(path)
+    names = {fold_name(name): name for name in table.columns}
+    if ROW not in names or LABEL not in names:
+        raise InputError(f"{path} needs the columns {ROW} and {LABEL}; draw it with `sample`")
+    found, labels, seed = {}, {}, 0
+    for number, cells, _ in table:
+        try:
+            place = int(name_of(cells[names[ROW]])) - 1
+        except ValueError:
+            raise InputError(f"{path}, row {number}: {ROW} is not the number of a row") from None
+        found[place] = cells
+        if not is_blank(cell := cells[names[LABEL]]):
+            try:
+                labels[place] = parse_label(cell)
+            except InputError as error:
+                raise InputError(f"{path}, row {number}: {error}") from None
+        seed = seed or int(name_of(cells.get(SEED) or 0))
+    return Sheet(str(path), table.columns, found, labels, seed)
+
+
+def write_sheet(
+    scored: Scored,
+    places: Sequence[int],
+    output: Path,
+    seed: int = 0,
+    labels: Mapping[int, int] | None = None,
+) -> Sheet:
+    """Add rows to the sheet, with the `labels` that are known. All that it holds already stays."""
+    earlier = _earlier(scored, output, seed)
+    own = [name for name in scored.own_columns if fold_name(name) not in (ROW, *LABEL_NAMES)]
+    own += [name for name in scored.table.columns if name == CHOSEN_TEXT]
+    columns = earlier.columns or [ROW, LABEL, *own, *[SEED] * bool(seed)]
+    if new := [place for place in places if place not in earlier.cells]:
+        rows, known = scored.at(new), labels or {}
+        added = (rows[p].cells | {ROW: p + 1, LABEL: known.get(p), SEED: seed} for p in new)
+        write_table(output, columns, [*earlier.cells.values(), *added])
+    return read_sheet(output)
+
+
+def _earlier(scored: Scored, output: Path, seed: int) -> Sheet:
+    empty = Sheet(str(output), [], {}, {}, seed)
+    try:
+        is_sheet = {ROW, LABEL} <= {*open_table(output).columns}
+    except InputError:
+        is_sheet = False
+    if not is_sheet or not (sheet := read_sheet(output)).labels:
+        return empty
+    sheet.rows_in(scored)
+    if sheet.seed != seed:
+        raise InputError(f"{output} has labels of another draw; choose a new name for the output")
+    return sheet
+
+
+def _is_same(shown: Any, stored: Any) -> bool:
+    """By its first letters, which survive a spreadsheet. One that shows an error says nothing."""
+    if not isinstance(shown, str) or shown.startswith(("[", "#")):
+        return True
+    first, whole = (re.sub(r"[^a-zA-Z]", "", cell_text(cell)) for cell in (shown, stored))
+    return whole.startswith(first[:20])

@@ -1,0 +1,140 @@
+"""A review: a small corpus beside a scored table, with the rows that were dealt and the labels."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from deadpan.apps.corpus.ingest.add_table import RowReader
+from deadpan.apps.corpus.items import Item, insert_items, number_of
+from deadpan.apps.corpus.labelling.labels import LabelSheet
+from deadpan.apps.corpus.labelling.people import Person, enrol
+from deadpan.apps.corpus.labelling.rounds import Standing, State, current_round, standings
+from deadpan.apps.corpus.store import DATABASE, Corpus, create_corpus
+from deadpan.apps.review.scored import Scored, ScoredRow
+from deadpan.apps.review.sheet import read_sheet
+from deadpan.data.labelled import CHOSEN
+from deadpan.errors import DeadpanError, warn
+from deadpan.io.tables import Row
+from deadpan.sample import Sample
+
+SUFFIX = ".review"
+RANDOM = "random"  # like CHOSEN, why a row was dealt; it is its item's source
+_REVIEWER = "reviewer"
+_GUIDELINES = Path(__file__).with_name("guidelines.md")
+_DRAWN, _SHEETS = "drawn", "sheets"  # settings
+
+
+def review_folder(table: Path) -> Path:
+    """`scored.review`, for `scored.csv` and `scored.xlsx` alike."""
+    return table if table.suffix == SUFFIX else table.with_suffix(SUFFIX)
+
+
+def is_review(folder: Path) -> bool:
+    return (folder / DATABASE).is_file()
+
+
+def labels_in(folder: Path) -> dict[str, int]:
+    """By row key, the labels of every review in `folder`. The latest review's win."""
+    labels: dict[str, int] = {}
+    found = filter(is_review, folder.glob(f"*{SUFFIX}"))
+    for each in sorted(found, key=lambda review: (review / DATABASE).stat().st_mtime):
+        with Review(each) as review:
+            labels |= review.labels()
+    return labels
+
+
+class Review(Corpus):
+    """An item's id is its row's key. Opening it takes in what its sheets have gained."""
+
+    def __init__(self, folder: Path) -> None:
+        if not is_review(folder):
+            create_corpus(folder, _GUIDELINES.read_text("utf-8"))
+        super().__init__(folder)
+        try:
+            for name in self._sheets():
+                self._take_in(name)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def reviewer(self) -> Person:
+        return enrol(self, _REVIEWER)
+
+    @property
+    def drawn(self) -> int:
+        """How many rows of the table's random draw were dealt."""
+        return int(self.setting(_DRAWN) or 0)
+
+    def standings(self) -> dict[str, Standing]:
+        return {each.item.id: each for each in standings(self)}
+
+    def labels(self) -> dict[str, int]:
+        settled = (each for each in standings(self) if each.state == State.SETTLED)
+        return {each.item.id: int(each.label or 0) for each in settled}
+
+    def samples(self) -> list[Sample]:
+        """The labelled rows. The group of each says why it was dealt."""
+        settled = (each for each in standings(self) if each.state == State.SETTLED)
+        return [each.item.to_sample(self, each.label) for each in settled]
+
+    def add(self, scored: Scored, dealt: Iterable[tuple[ScoredRow, str]], drawn: int = 0) -> None:
+        """Queue the rows that it lacks. A chosen one that the draw has reached becomes random."""
+        reader = RowReader(self, scored.roles, scored.path.absolute().parent, None, [])
+        known, items = self.standings(), {}
+        with self.transaction():
+            for row, why in dealt:
+                if (key := scored.key(row)) not in known and key not in items:
+                    item = _with_media(reader, row, key)
+                    items[key] = replace(item, id=key, source=why, text=scored.words(row), extra={})
+                elif why == RANDOM and key in known:
+                    self.execute("UPDATE items SET source = ? WHERE id = ?", [RANDOM, key])
+            insert_items(self, list(items.values()))
+            self.remember(_DRAWN, str(max(self.drawn, drawn)))
+
+    def watch(self, path: Path, scored: Scored) -> None:
+        """From now on, the labels that a person writes into this sheet count."""
+        rows = read_sheet(path).rows_in(scored)
+        self.add(scored, ((row, CHOSEN) for row in rows.values() if row.probability is not None))
+        name = os.path.relpath(path.resolve(), self.folder.resolve().parent)
+        with self.transaction():
+            sheets, known = self._sheets(), self.standings()
+            keys = {
+                str(place): key for place, row in rows.items() if (key := scored.key(row)) in known
+            }
+            taken = sheets.get(name, {}).get("taken", {})
+            self.remember(_SHEETS, json.dumps(sheets | {name: {"keys": keys, "taken": taken}}))
+        self._take_in(name)
+
+    def _sheets(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By path: the key at each place, and the label last taken for each key."""
+        return dict(json.loads(self.setting(_SHEETS) or "{}"))
+
+    def _take_in(self, name: str) -> None:
+        """Only changed cells count, so an old sheet never undoes a later answer on the page."""
+        if not (path := self.folder.resolve().parent / name).is_file():
+            return
+        given = read_sheet(path).labels
+        with self.transaction():
+            sheets = self._sheets()
+            keys, taken = sheets[name]["keys"], sheets[name]["taken"]
+            answers = LabelSheet(self, self.reviewer.number, current_round(self))
+            labels = {keys[str(p)]: label for p, label in given.items() if str(p) in keys}
+            for key in (key for key, label in labels.items() if taken.get(key) != label):
+                answers.put(number := number_of(self, key), labels[key])
+                answers.flag(number, False)
+            if labels.items() - taken.items():
+                taken |= labels
+                self.remember(_SHEETS, json.dumps(sheets))
+
+
+def _with_media(reader: RowReader, row: ScoredRow, key: str) -> Item:
+    try:
+        entry, files = reader.read(Row(row.number, row.cells), "", None, "")
+        return reader.store_media(entry.item, files)
+    except (DeadpanError, ImportError) as error:
+        warn(f"row {row.number} is shown by its words alone: {error}")
+        return Item(key, key, "")
