@@ -19,6 +19,7 @@ from deadpan.export.thinning import thin_original
 from deadpan.files import atomic_folder, write_text
 from deadpan.progress import note
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, original_of
+from deadpan.store.seen import row_hashes
 from recipes import corpora, figures, finishing, pools, scoreboard, sources
 from recipes.measures.bench import Bench
 from recipes.measures.customers import customer_rows
@@ -44,11 +45,13 @@ def built(name: str, workshop: Workshop, tagger: dict = finishing.TAGGER) -> Pat
     checked_on = [*customer_rows(bench(trained)), *_validation_rows(workshop.data)]
     code = (corpora.HERE / "finishing.py").read_text(encoding="utf-8")
     made_from = [stamp_of(trained), tagger, code, fingerprint(checked_on)]
-    finished = workshop.made(
-        f"{name}-finished",
-        made_from,
-        lambda output: finishing.finish(bench(trained), tagger, output),
-    )
+
+    def finish(output: Path) -> None:
+        detector = finishing.finished(bench(trained), tagger)
+        detector.seen = {"train": row_hashes(workshop.learned(RECIPES[name].last_stage))}
+        detector.save(output)
+
+    finished = workshop.made(f"{name}-finished", made_from, finish)
     if not RECIPES[name].int8:
         return finished
     typical = typical_input(bench(finished))

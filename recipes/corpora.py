@@ -10,7 +10,7 @@ from pathlib import Path
 from deadpan import Sample
 from deadpan.data.dataset import Dataset, load_dataset
 from deadpan.data.normalise import normalise
-from recipes.sources import CUSTOMERS, SOURCES, find
+from recipes.sources import CUSTOMERS, FOREIGN, SOURCES, find
 
 HERE = Path(__file__).parent
 
@@ -31,6 +31,8 @@ _PRAISING = re.compile(
     r"|brilliant|fun|thanks?|recommend(ed)?|happy|glad|congrat\w+|well done|wow|enjoy(ed)?)\b",
     re.IGNORECASE,
 )
+# What the corpora in other languages have in place of links. It tells the label in several.
+_TELLTALES = re.compile(r"<link>|\b(?:URL|url)\b|pic\s?\.\s?twitter\s?\.\s?com\S*|\[@user\]")
 _LONGEST_PRAISE = 12  # words
 
 
@@ -47,6 +49,10 @@ def read(data: Path, name: str, part: str) -> list[Sample]:
         samples = _isarcasm(data, part)
     elif name in CUSTOMERS:
         samples = [Sample(row["text"]) for row in records(find(data, name))]
+    elif name in FOREIGN:
+        rows = load_dataset(find(data, name) / f"{part}.csv.gz").samples
+        cut = (row.replace(text=_TELLTALES.sub(" ", row.text).strip()) for row in rows)
+        samples = [row for row in cut if row.text]
     elif name.startswith("sentiment/"):
         rows = records(find(data, name) / f"{part}.csv.gz")
         samples = [Sample(row["text"], sentiment=row["sentiment"]) for row in rows]

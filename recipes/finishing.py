@@ -4,12 +4,12 @@ import math
 import random
 from dataclasses import replace
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.special import expit
 
+from deadpan import Detector
 from deadpan.config import EncoderConfig, PassageConfig
 from deadpan.steps.calibration import Calibration, fit_calibration, fit_logistic
 from deadpan.training.tagging import fit_tagger
@@ -30,7 +30,7 @@ _POOLED_ON = ("filatova", "iac")
 _CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 5
 
 
-def finish(bench: Bench, tagger: dict, output: Path) -> None:
+def finished(bench: Bench, tagger: dict) -> Detector:
     """`bench` has the last stage. Each fit sees the detector as the earlier ones left it."""
     detector = bench.detector
     posts = (corpora.read(bench.data, "mmsd2", part) for part in ("train", "valid"))
@@ -55,7 +55,7 @@ def finish(bench: Bench, tagger: dict, output: Path) -> None:
     settings["passages"] = settings["passages"].model_copy(update=pooling(now(Calibration())))
     calibration = calibrated(now(Calibration()))
     settings["tagger_shift"] = tagger_shift(now(Calibration()), calibration)
-    now(calibration).detector.save(output)
+    return now(calibration).detector
 
 
 def pooling(bench: Bench) -> dict[str, float]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deadpan import Sample
-from recipes import labels, pools
+from recipes import labels, pools, teaching
 from recipes.labels import row_key
 from recipes.sources import CUSTOMERS
 
@@ -35,6 +35,20 @@ def unlabelled(data: Path, names: Sequence[str], part: str) -> list[Sample]:
         {row_key(row.text): row for row in rows if row_key(row.text) not in known}.values()
     )
     return random.Random(0).sample(fresh, len(fresh))
+
+
+def most_doubted(rows: Sequence[Sample]) -> list[Sample]:
+    """The rows that the teacher has graded, first where it is unsure or their own label differs."""
+
+    def doubt(row: Sample) -> float:
+        chance = grades[teaching.short_key(row)][0]
+        return min(chance, 1 - chance) if row.label is None else abs(row.label - chance)
+
+    pools_graded = {row.group for row in rows if teaching.file_of(row.group).exists()}
+    grades = {k: v for pool in pools_graded for k, v in teaching.teachers_grades(pool).items()}
+    return sorted(
+        (row for row in rows if teaching.short_key(row) in grades), key=doubt, reverse=True
+    )
 
 
 def deal(rows: Sequence[Sample], folder: Path) -> None:
@@ -69,12 +83,15 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", choices=pools.LEARNED, default=list(CUSTOMERS))
     parser.add_argument("--part", choices=["train", "valid", "test"], default="train")
     parser.add_argument("--rows", type=int, help="deal at most this many")
+    parser.add_argument("--doubted", action="store_true", help="by the teacher, and not at random")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     asked = parser.parse_args()
     if asked.action == "collect":
         print("{} of {} rows are labelled".format(*collect(asked.folder)))
     else:
-        deal(unlabelled(asked.data, asked.corpora, asked.part)[: asked.rows], asked.folder)
+        rows = unlabelled(asked.data, asked.corpora, asked.part)
+        dealt = (most_doubted(rows) if asked.doubted else rows)[: asked.rows]
+        deal(random.Random(0).sample(dealt, len(dealt)), asked.folder)
 
 
 if __name__ == "__main__":

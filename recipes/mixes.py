@@ -4,9 +4,10 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from deadpan import Sample
 from deadpan.data.labelled import Dataset
 from recipes import corpora, variations
-from recipes.pools import Unit, pool
+from recipes.pools import WHOLE, Unit, pool
 
 # These only watch a run: each is one epoch long.
 _VALID_ROWS = 100
@@ -37,6 +38,17 @@ def mix(data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = No
         for sample in random.Random(0).sample(found, min(most or _VALID_ROWS, len(found)))
     ]
     return Dataset(", ".join(rows), {"train": train, "valid": valid})
+
+
+def drawn(data: Path, rows: Mapping[str, Wanted], most: int | None = None) -> list[Sample]:
+    """The rows of a mix as the corpora have them, before they are cut or varied."""
+    sides = (
+        s
+        for name, wanted in rows.items()
+        for unit in _take(pool(data, name), wanted)[:most]
+        for s in unit
+    )
+    return [side.extra.get(WHOLE, side) for side in sides]
 
 
 def _take(units: list[Unit], wanted: Wanted) -> list[Unit]:

@@ -8,7 +8,7 @@ from deadpan.data.normalise import normalise
 from deadpan.steps.passages import Passages
 from recipes import corpora, labels, teaching, twins
 from recipes.labels import ModelLabel, row_key
-from recipes.sources import CUSTOMERS, SOURCES
+from recipes.sources import CUSTOMERS, FOREIGN, SOURCES
 
 PASSAGES = Passages(whole_words=75)
 # Of the customers' rows that came without a model label, these fifths are held out.
@@ -20,7 +20,9 @@ _TRUST = {
     "mmsd2": 0.5,
     **dict.fromkeys(("ptacek", "bamman", "ghosh"), 0.1),
 }
-LEARNED = tuple(name for name in SOURCES if name not in corpora.KEPT_OUT and SOURCES[name].parts)
+LEARNED = tuple(
+    name for name in SOURCES if name not in (*corpora.KEPT_OUT, *FOREIGN) and SOURCES[name].parts
+)
 TEACHER = "teacher-last"  # its last stage
 TWINS = (
     "corpus",
@@ -34,6 +36,7 @@ TWINS = (
     "mockery",
 )
 TAUGHT = (*LEARNED, *(f"twins/{kind}" for kind in TWINS))
+WHOLE = "whole"  # in a passage's `extra`: the row that it is cut from
 _EDGED_FROM = 2  # the digit from which a row has an edge
 _BESIDE_THE_TEACHER = 0.5  # the weight of a model label or a twin's, and of a person's sentiment
 
@@ -46,7 +49,8 @@ def pool(data: Path, name: str) -> list[Unit]:
     A corpus's name alone gives its rows with their own labels. `first/CORPUS` has those with a
     model label in the data folder, `added/FILE` those in one of the recipe's own files, and
     `edged/FILE` the part of these that is not plainly literal. `twins/KIND` has model-written
-    pairs. `taught/` before a corpus or twins adds the teacher's scores.
+    pairs. `taught/` before a corpus or twins adds the teacher's scores. `languages/NAME` is a
+    corpus that is not English.
     """
     kind, _, which = name.partition("/")
     if kind == "taught":
@@ -112,7 +116,9 @@ def training_rows(data: Path, name: str) -> list[Sample]:
         customers(data, name, "train") if name in CUSTOMERS else corpora.read(data, name, "train")
     )
     return [
-        row if len(passages) == 1 else row.replace(text=passage, label=None, sentiment=None)
+        row
+        if len(passages) == 1
+        else row.replace(text=passage, label=None, sentiment=None, extra={WHOLE: row})
         for row in rows
         if normalise(row.text) not in held_out(data)
         for passages in [PASSAGES.split(row.text)]

@@ -52,7 +52,22 @@ CUSTOMERS = {
     "complaint-tweets": "Preoţiuc-Pietro et al. 2019; danielpreotiuc/complaints-social-media",
 }
 
+FOREIGN = {
+    "languages/multipico": "Casola et al. 2024; Le-Wi-Di/le-wi-di.github.io",
+    "languages/arsarcasm": "Abu Farha et al. 2021; iabufarha/ArSarcasm-v2",
+    "languages/isarcasm-ar": "Abu Farha et al. 2022; iabufarha/iSarcasmEval",
+    "languages/ironita": "Cignarella et al. 2018; gerzin/irony-and-sarcasm-detector-italian",
+    "languages/alves": "Alves et al. 2019; yullidias/AutomaticIronyDetection",
+    "languages/ironytr": "Ozturk et al. 2021; teghub/IronyTR",
+    "languages/tosarcasm": "Liang et al. 2022; HITSZ-HLT/ToSarcasm",
+    "languages/idsarcasm-reddit": "Suhartono et al. 2024; audihus/Sarcasm-Detection",
+    "languages/idsarcasm-twitter": "Khotijah et al. 2020; audihus/Sarcasm-Detection",
+    "languages/kocasm": "Kim and Cho 2019; SpellOnYou/korean-sarcasm",
+    "languages/ben-sarc": "Lora et al. 2024; sanzanalora/Ben-Sarc",
+}
+
 SOURCES = {
+    **{name: Source(name, origin) for name, origin in FOREIGN.items()},
     **{
         name: Source(f"text/{name}", origin, _PARTS.get(name, Source._field_defaults["parts"]))
         for name, origin in _TEXT.items()
@@ -79,6 +94,8 @@ def check(data: Path) -> None:
     for name, source in SOURCES.items():
         path = find(data, name)
         note(f"{name}: {source.origin}")
-        tables = source.parts if source.path.startswith(("text/", "sentiment/")) else ()
+        tables = (
+            source.parts if source.path.startswith(("text/", "sentiment/", "languages/")) else ()
+        )
         if absent := [part for part in tables if not (path / f"{part}.csv.gz").is_file()]:
             raise InputError(f"{path} lacks {absent[0]}.csv.gz; it is {name} ({source.origin})")

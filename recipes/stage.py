@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from deadpan import Detector
+from deadpan import Detector, Sample
 from deadpan.cli.options import pairs
 from deadpan.config.settings import merge, parse_value, read_config_file
 from deadpan.data.fingerprint import fingerprint
 from deadpan.hashing import digest
 from deadpan.progress import note
 from recipes.measures.bench import has_bfloat16
-from recipes.mixes import mix
+from recipes.mixes import drawn, mix
+from recipes.pools import TEACHER
 
 STAGES = Path(__file__).parent / "stages"
 _STAMP = "stamp.txt"  # in a built folder: a hash of all that it was made from
@@ -65,6 +66,14 @@ class Workshop:
 
         made_from = [settings, fingerprint(dataset.samples), start and stamp_of(start)]
         return self.made(name or stage, made_from, train)
+
+    def learned(self, stage: str) -> list[Sample]:
+        """The rows that a stage, those before it and its teacher have learned from."""
+        settings = read_config_file(STAGES / f"{stage}.yaml")
+        is_taught = any(pool.startswith("taught/") for pool in settings["rows"])
+        earlier = {settings.get("start_from"), TEACHER if is_taught else None} - {None}
+        own = drawn(self.data, settings["rows"], self.most)
+        return own + [row for name in earlier for row in self.learned(name)]
 
 
 def stamp_of(folder: Path) -> str | None:

@@ -11,6 +11,7 @@ import pytest
 
 from deadpan import Detector, InputError
 from deadpan.data.normalise import normalise
+from deadpan.store.seen import are_among
 from recipes import bundle, corpora, sources, stage, twins
 from recipes.measures import behaviour
 
@@ -58,6 +59,8 @@ def test_a_rebuild_makes_only_what_changed(
     detector, results = Detector.load(tmp_path / "post"), (tmp_path / "post-large.json").read_text()
     assert f"{json.loads(results)['mean_auc']['value']:.3f}" in detector.card
     assert detector.predict("Oh good, rain").sentiment and detector.config.tagger
+    sarc = [corpora.read(toy_data, "sarc", part) for part in ("train", "test")]
+    assert [are_among(rows, detector.seen, "train").any() for rows in sarc] == [True, False]
 
     assert made(lambda: bundle.built("post-large", workshop, tagger)) == []
     changed = stage.STAGES / "teacher-last.yaml"

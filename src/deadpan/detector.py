@@ -339,6 +339,7 @@ class Detector(Predictor):
         found = Detector(
             manifest, None, self.members, options=self.options.unnamed(), folder=original
         )
+        found.seen = self.seen
         found._open_networks()
         return found
 

@@ -40,8 +40,7 @@ def test_the_same_words_with_another_picture_or_context_are_another_row():
         "other words": (Sample("Nicer", red), False),
     }
     samples, expected = zip(*asked.values(), strict=True)
-    for hashes in (row_hashes(learned), row_hashes(learned).astype("i4")):
-        assert tuple(are_among(samples, {"train": hashes}, "train")) == expected
+    assert tuple(are_among(samples, {"train": row_hashes(learned)}, "train")) == expected
 
 
 def test_an_adapted_detector_without_hashes_knows_its_table(tiny_detector):

@@ -19,7 +19,7 @@ class ScriptedScorer:
 
     log: str = ""
     fatal: str = ""
-    fingerprint, heads = "scripted", set()
+    fingerprint, heads, has_labels = "scripted", set(), False
 
     def judge(self, samples):
         has_died = Path(f"{self.log}.died")

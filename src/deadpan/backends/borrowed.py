@@ -11,9 +11,9 @@ from safetensors import safe_open
 from deadpan.errors import DeadpanError
 from deadpan.files import check_version
 from deadpan.store import downloads
+from deadpan.store.folder import BORROWED
 
 FORMAT_VERSION = 1
-SUFFIX = ".borrowed.json"
 
 
 class Borrowing:
@@ -39,7 +39,7 @@ def read_weight(file: Path, key: str, transposed: bool) -> np.ndarray:
 
 def borrowed_by(graph: Path) -> dict[str, np.ndarray]:
     """By their names in the graph. Most graphs borrow none."""
-    if not (listing := graph.with_suffix(SUFFIX)).is_file():
+    if not (listing := graph.with_suffix(BORROWED)).is_file():
         return {}
     loan = json.loads(listing.read_bytes())
     check_version(listing, loan["format_version"], FORMAT_VERSION)

@@ -81,15 +81,19 @@ def command(
         os.environ["DEADPAN_QUIET"] = "1"
     built = build_config(architecture, preset, config, modalities, changes)
     report: dict[str, Any] = {}
+    if protocol or search or space:
+        searched = dataset.labelled_for_sarcasm()
+        if not searched.samples:
+            raise InputError("--protocol and --search need labels for sarcasm; add a column label")
     if protocol:
         from deadpan.cli.crossval import cross_validate_command
 
-        cross_validate_command(dataset, built, protocol, folds, output, device, json)
+        cross_validate_command(searched, built, protocol, folds, output, device, json)
         return
     if search or space:
         from deadpan.training.search import search_settings
 
-        best = search_settings(dataset, built, options.pairs(space, "--space"), trials, device)
+        best = search_settings(searched, built, options.pairs(space, "--space"), trials, device)
         built, report["search"] = built.changed(best), best
     assert output is not None
     detector = train_with_seeds(dataset, output, built, seeds, device)

@@ -29,7 +29,9 @@ class EncoderConfig(Settings):
     layers: int | None = Field(None, ge=1)  # keep only the first layers
     dropout: float | None = Field(None, ge=0, lt=1)  # None keeps the encoder's own
     pooling: Pooling = "none"
-    normaliser: Literal["v1", "v1-codes", "v2", "v2-marked", "v3", "v3-marked", "spacing"] = "v1"
+    normaliser: Literal[
+        "v1", "v1-codes", "v2", "v2-marked", "v3", "v3-marked", "any-language", "spacing"
+    ] = "v1"
     max_tokens: int = Field(128, ge=4)
     context_tokens: int = Field(0, ge=0)  # of the earlier turns, read together with the text
     width: int | None = Field(None, ge=1)  # of an embedding learned from nothing

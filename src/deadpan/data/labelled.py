@@ -65,6 +65,10 @@ class Dataset:
         splits = {name: list(filter(keep, split)) for name, split in self.splits.items()}
         return replace(self, splits=splits)
 
+    def labelled_for_sarcasm(self) -> "Dataset":
+        """Without the rows that are labelled for sentiment alone."""
+        return self.filter(lambda sample: sample.label is not None)
+
     def without_groups(self, *groups: str) -> "Dataset":
         return self.filter(lambda sample: sample.group not in groups)
 

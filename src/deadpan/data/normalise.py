@@ -102,12 +102,17 @@ def normalise_marked(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def normalise_literal(text: str) -> str:
-    """As `normalise_cased`, but numbers stay as they are, and so do marks such as /s and <3."""
+def without_pointers(text: str) -> str:
+    """Less its links and addressees. It knows no language's spelling, and so suits them all."""
     text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
     text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
     text = " ".join(_PLACEHOLDER.sub(" ", _URL.sub(" ", text)).split())
-    text = _MMSD_EMOJI.sub(" ", _MENTION.sub(" @user ", _ADDRESSEES.sub("", text)))
+    return " ".join(_MENTION.sub(" @user ", _ADDRESSEES.sub("", text)).split())
+
+
+def normalise_literal(text: str) -> str:
+    """As `normalise_cased`, but numbers stay as they are, and so do marks such as /s and <3."""
+    text = _MMSD_EMOJI.sub(" ", without_pointers(text))
     text = _with_mmsds_numbers(text) if "<num>" in text else text
     text = _SPLIT_NEGATION.sub(r"\1", _CASED_CLITIC.sub(r"'\1", text))
     return _LONG_RUN.sub(r"\1\1\1", _join(_LITERAL_TOKEN.findall(text)))
@@ -137,5 +142,6 @@ NORMALISERS: dict[str, Callable[[str], str]] = {
     "v2-marked": normalise_marked,
     "v3": normalise_literal,
     "v3-marked": normalise_literal_marked,
+    "any-language": without_pointers,
     "spacing": collapse_spacing,
 }

@@ -1,4 +1,4 @@
-"""Takes a frozen encoder's weights out of its graph, which `runtime/borrowed.py` puts back."""
+"""Takes a frozen encoder's weights out of its graph, which `backends/borrowed.py` puts back."""
 
 import json
 import zlib
@@ -8,6 +8,7 @@ import onnx
 
 from deadpan.backends import borrowed
 from deadpan.config import EncoderConfig
+from deadpan.store.folder import BORROWED
 
 _FEWEST_VALUES = 4096  # onnxruntime needs the small ones at hand to work out shapes
 
@@ -31,4 +32,4 @@ def borrow_weights(graph: Path, config: EncoderConfig) -> None:
     graph.write_bytes(model.SerializeToString())
     loan = {"model": config.name, "revision": config.revision, "weights": taken}
     listing = json.dumps({"format_version": borrowed.FORMAT_VERSION, **loan})
-    graph.with_suffix(borrowed.SUFFIX).write_text(listing + "\n", encoding="utf-8")
+    graph.with_suffix(BORROWED).write_text(listing + "\n", encoding="utf-8")

@@ -81,6 +81,7 @@ def _write(
         manifest = _write_network(detector, folder, precision, samples, original)
     if keep_original and manifest.config:
         detector.write(folder / stored.ORIGINAL, members=False)
+        (folder / stored.ORIGINAL / stored.SEEN).unlink(missing_ok=True)  # the export has it
     remark = f"This is an ONNX export ({precision}). The figures are the original's."
     write_seen(folder, detector.seen)
     stored.write_documents(folder, manifest, f"{detector.card}\n{remark}\n", detector.log)

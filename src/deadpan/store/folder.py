@@ -19,6 +19,7 @@ _WEIGHT_FILES = ("*.onnx", "*.borrowed.json", WEIGHTS)
 NETWORK_FILES = (*_WEIGHT_FILES, "*.tokenizer.json", "*.framing.json", "*.speech.json", PROBE)
 
 DEFAULT = "auto"
+BORROWED = ".borrowed.json"  # after a graph's name: the weights that it takes from a download
 SEEDS = "seeds"  # a folder of detectors that differ from this one in their seed
 BUNDLED = (DEFAULT, "post", "post-large", "dialogue")
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"

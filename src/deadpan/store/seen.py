@@ -20,7 +20,7 @@ from deadpan.store.folder import SEEN
 
 FORMAT_VERSION = 2
 
-# For "train", "valid" and "adapted", the `row_hashes`. Their lower halves alone will do.
+# For "train", "valid" and "adapted", the `row_hashes`.
 Seen = dict[str, np.ndarray]
 
 
@@ -47,7 +47,7 @@ def are_among(samples: Sequence[Sample], seen: Seen, *parts: str) -> np.ndarray:
         for kind in ("words",) if name.endswith(migrate.BY_WORDS) else ("image", "tags", "alone"):
             asked = [row for row, own in enumerate(hashes) if kind in own]
             theirs = np.frombuffer(b"".join(hashes[row][kind] for row in asked), "<i8")
-            found[asked] |= np.isin(theirs.astype(known.dtype), known)
+            found[asked] |= np.isin(theirs, known)
     return found
 
 

@@ -80,7 +80,8 @@ def train(
             f"{len(splits['train']):,} rows are few to learn sarcasm from nothing; `deadpan adapt` "
             "starts from a trained detector, and usually does better"
         )
-    for message in quick_warnings(dataset, used):
+    labelled = dataset.labelled_for_sarcasm()
+    for message in quick_warnings(labelled, used) if all(labelled.splits.values()) else ():
         warn(message)
 
     def finish(detector: Detector) -> None:

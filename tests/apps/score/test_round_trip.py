@@ -47,6 +47,7 @@ def test_a_csv_keeps_its_separator_and_opens_in_its_encoding(score, tmp_path, ma
             "1",
             "",
             "",
+            "en",
         ]
 
 
@@ -79,7 +80,7 @@ def test_a_workbook_keeps_its_sheets_and_formats(score, tmp_path):
         "0%",
     )
     assert [cell.value for cell in sheet["F"]] == [None, "sarcasm_predicted", 1, None, 0]
-    assert (sheet["B5"].value, sheet["B5"].data_type, sheet.max_column) == ("=the report", "s", 8)
+    assert (sheet["B5"].value, sheet["B5"].data_type, sheet.max_column) == ("=the report", "s", 9)
 
 
 def test_nanoseconds_pass_through_parquet(score, tmp_path):
@@ -106,7 +107,7 @@ def test_a_doubtful_verdict_is_marked_on_its_row_and_counted(score, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(rows))
     out, err = score("a.json", "--json")
     found = json.loads(out)
-    assert list(found[0])[-1] == "sarcasm_warning"
+    assert list(found[0])[-2] == "sarcasm_warning"
     assert [bool(row["sarcasm_warning"]) for row in found] == [True] * 5 + [False, False, True]
     assert (
         "links are not fetched" in found[-1]["sarcasm_warning"] and found[-1]["sarcasm_predicted"]

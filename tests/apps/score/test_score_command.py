@@ -11,7 +11,13 @@ from deadpan.cli.main import main
 from deadpan.io.tables import read_table, write_table
 from tests.support import tiny
 
-RESULTS = ["sarcasm_probability", "sarcasm_predicted", "sarcasm_error", "sarcasm_warning"]
+RESULTS = [
+    "sarcasm_probability",
+    "sarcasm_predicted",
+    "sarcasm_error",
+    "sarcasm_warning",
+    "sarcasm_language",
+]
 ROWS = [
     {"id": "007", "text": 'love, "the" rain\nagain ', "label": "unsure"},
     {"id": "862902619928506372", "text": "NA", "label": "?"},

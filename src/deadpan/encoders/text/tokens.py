@@ -17,6 +17,7 @@ from deadpan.encoders import pretrained
 from deadpan.encoders.base import TRUNCATED, Arrays, Preparer, check_pooling
 from deadpan.errors import InputError
 from deadpan.sample import Sample
+from deadpan.store.folder import BORROWED
 
 if TYPE_CHECKING:
     from deadpan.encoders.network import Encoder
@@ -48,9 +49,21 @@ class TextPreparer(Preparer):
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        if self._folder:
-            return Tokenizer.from_file(str(self._folder / f"{self.stream}.tokenizer.json"))
-        return load_tokenizer(self.config)
+        if self._folder is None:
+            return load_tokenizer(self.config)
+        if not (self._folder / f"{self.stream}{BORROWED}").is_file() or self._own_file.is_file():
+            return Tokenizer.from_file(str(self._own_file))
+        # An export that borrows its weights may borrow a large vocabulary too.
+        lent = pretrained.folder_of(self.config, ["tokenizer.json"]) / "tokenizer.json"
+        tokenizer = Tokenizer.from_file(str(lent))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self.config.max_tokens)
+        return tokenizer
+
+    @property
+    def _own_file(self) -> Path:
+        assert self._folder is not None
+        return self._folder / f"{self.stream}.tokenizer.json"
 
     def identify(self, sample: Sample) -> str | None:
         text = self._text(sample)

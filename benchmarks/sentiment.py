@@ -1,0 +1,82 @@
+"""Intended sentiment beside VADER and a DistilBERT classifier, on the same rows.
+
+python -m benchmarks.sentiment ../shared/data
+
+The complaints and their twins are model-written and model-labelled. People labelled TweetEval.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import recall_score
+from transformers import pipeline
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from deadpan import Detector, Sample
+from recipes import figures
+from recipes.measures import behaviour
+from recipes.measures.bench import Bench
+
+_DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+_NEUTRAL_WITHIN = 0.05  # VADER's own bound
+
+Reader = Callable[[Sequence[Sample]], list[str]]
+
+
+def vader() -> Reader:
+    analyser = SentimentIntensityAnalyzer()
+
+    def read(text: str) -> str:
+        score = analyser.polarity_scores(text)["compound"]
+        return (
+            "neutral" if abs(score) < _NEUTRAL_WITHIN else "positive" if score > 0 else "negative"
+        )
+
+    return lambda rows: [read(row.text) for row in rows]
+
+
+def distilbert() -> Reader:
+    """It has no neutral class, so its macro recall cannot pass two thirds."""
+    model = pipeline("text-classification", _DISTILBERT, device="cpu", truncation=True)
+    return lambda rows: [
+        found["label"].lower() for found in model([row.text for row in rows], batch_size=16)
+    ]
+
+
+def ours(detector: Detector) -> Reader:
+    return lambda rows: [found.sentiment or "none" for found in detector.predict_many(rows)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="post")
+    parser.add_argument("--part", choices=["valid", "test"], default="test")
+    asked = parser.parse_args()
+    bench = Bench(Detector.load(asked.model), asked.data, asked.part)
+    pairs = [pair for kind in behaviour.PAIRS for pair in behaviour.cases(bench, kind)]
+    pairs = [pair for pair in pairs if [s.sentiment for s in pair] == ["negative", "positive"]]
+    tweets, found = bench.rows("sentiment/tweeteval"), {}
+    readers = {asked.model: ours(bench.detector), "VADER": vader(), "DistilBERT": distilbert()}
+    for name, read in readers.items():
+        complaints, praise = (read(side) for side in zip(*pairs, strict=True))
+        started, said = time.perf_counter(), read(tweets)
+        rate, truth = len(tweets) / (time.perf_counter() - started), [t.sentiment for t in tweets]
+        found[name] = {
+            "complaints_negative": np.mean([each == "negative" for each in complaints]),
+            "twins_positive": np.mean([each == "positive" for each in praise]),
+            "macro_recall": recall_score(truth, said, labels=sorted({*truth}), average="macro"),
+            "rows_a_second": round(rate),
+        }
+    result = {"pairs": len(pairs), "tweets": len(tweets), "readers": found}
+    print(json.dumps(result, indent=1))
+    if (asked.model, asked.part) == ("post", "test"):
+        figures.write_result("sentiment", result)
+
+
+if __name__ == "__main__":
+    main()
