@@ -149,3 +149,53 @@ def test_parquet_structs_are_read_by_dotted_names_and_go_back_whole(score, tmp_p
     score("a.parquet", "-o", "b.parquet")
     assert pq.read_table(tmp_path / "b.parquet", columns=["post", "user"]) == given
     assert main(["summarise", "b.parquet", "--by", "user.name"]) == 0
+
+
+def test_the_judged_words_are_shown_only_where_some_differ(score, tmp_path):
+    rows = [{"text": "love <3"}] * 300 + [{"text": "<p>the report</p>"}]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    found = json.loads(score("a.json", "--json").out)
+    assert [(row["text"], row["sarcasm_text"]) for row in found[-2:]] == [
+        ("love <3", "love <3"),
+        ("<p>the report</p>", "the report"),
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(rows[:-1]))
+    assert "sarcasm_text" not in score("a.json").out
+    (tmp_path / "a.csv").write_text("title,selftext\nlove it,great\n")
+    assert json.loads(score("a.csv", "--json").out)[0]["sarcasm_text"] == "love it\n\ngreat"
+
+
+def test_a_csv_keeps_its_decimal_commas_and_its_line_ends(score, tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"sep=;\r\ntext;stars\r\nlove;-4,5\r\n")
+    score("a.csv", "-o", "b.csv")
+    first, _, row, _ = (tmp_path / "b.csv").read_bytes().split(b"\r\n")
+    assert first == b"sep=;" and row.startswith(b"love;-4,5;0,952574;1;")
+
+
+def test_formulas_are_guarded_by_default_and_read_back(score, tmp_path):
+    texts = ["=1+1", "@sam love", "- love", "'=love", "'love", "-3"]
+    (tmp_path / "a.json").write_text(json.dumps([{"text": text} for text in texts]))
+    score("a.json", "-o", "b.csv")
+    written = [row["text"] for row in csv.DictReader((tmp_path / "b.csv").read_text().splitlines())]
+    assert written == ["'=1+1", "'@sam love", "'- love", "''=love", "'love", "-3"]
+    assert [row["text"] for row in json.loads(score("b.csv", "--json").out)] == texts
+    (tmp_path / "c.csv").write_text("text\n'@sam' he said\n@sam love\n")
+    assert json.loads(score("c.csv", "--json").out)[0]["text"] == "'@sam' he said"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Świetnie, pociąg znów się spóźnia"),
+        ("mac_roman", "Oh good, the café is shut again and I’m thrilled"),
+    ],
+)
+def test_a_code_page_is_found_and_can_be_named(score, tmp_path, encoding, text):
+    (tmp_path / "a.csv").write_text(f'id,text\n1,"{text}"\n', encoding=encoding)
+    main(["score", "a.csv", "-o", "b.json"])
+    assert json.loads((tmp_path / "b.json").read_text())[0]["text"] == text
+    assert "--encoding" in score("a.csv", "--encoding", "utf-8", status=2).err
+    assert "is unknown" in score("a.csv", "--encoding", "klingon", status=2).err
+    main(["score", "a.csv", "-o", "b.json", "--encoding", "cp437"])
+    named = json.loads((tmp_path / "b.json").read_text())[0]["text"]
+    assert named == text.encode(encoding).decode("cp437")

@@ -45,7 +45,8 @@ _PARENT_QUERIES = (
 _PREVIOUS_QUERIES = (
     "source = :source AND chat = :chat AND branch = :branch AND (time, number) < (:time, :number) "
     "ORDER BY time DESC, number DESC",
-    "id = :branch AND source = :source AND chat = :chat",  # what a Slack thread is under
+    # The first reply in a Slack thread answers the message that the thread is under.
+    "id = :branch AND id != '' AND source = :source AND chat = :chat",
 )
 
 

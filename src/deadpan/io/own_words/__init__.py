@@ -5,9 +5,9 @@ import re
 from deadpan.errors import NothingToJudgeError
 from deadpan.sample import Sample, Turn
 
-# All that is ever taken out has one of these, or a time at its start.
+# All that is ever taken out has one of these, or starts with the second.
 _MAYBE_MARKED = re.compile(r"[<>&\[`{\n\r\x1b\x9b_*~\\]|--")
-_STAMP_START = re.compile(r"\(?\d{1,4}[:./-]|SPEAKER|Speaker")
+_MAYBE_PREFIXED = re.compile(r"\(?\d{1,4}[:./-]|SPEAKER|Speaker|##")
 _POINTER = re.compile(
     r"(?:https?://|www\.)\S+|(?:@|/?\b[ur]/)[\w.-]+[:,]?|^RT\b|<(?:url|user)>", re.I
 )
@@ -18,7 +18,7 @@ _STAND_IN = re.compile(
 
 def own_words(text: str) -> str:
     """Without markup, code, quotations, a signature, or a time and name in front."""
-    if not _MAYBE_MARKED.search(text) and not _STAMP_START.match(text):
+    if not _MAYBE_MARKED.search(text) and not _MAYBE_PREFIXED.match(text):
         return text
     from deadpan.io.own_words import markup, prefixes, replies  # their patterns are slow to build
 

@@ -23,7 +23,7 @@ OTHERS = [
         rf"\[?{_TIME}\]? <[ @+]?(?P<writer>[^\s<>]+)> ",  # IRC
         rf"\[(?P<time>{_DATED})\] {_WRITER}\s*$",  # Discord
         rf"{_TIME}\s+From\s+{_WRITER}(?:\s+[Tt]o\s[^:]+)? ?{_SAYS}",  # Zoom
-        rf"{_TIME}{_SPAN}(?: [|–-] |\s+){_WRITER}{_SAYS}",
+        rf"{_TIME}{_SPAN}(?: [|–-] |\s+(?![a-z]+ )){_WRITER}{_SAYS}",
         rf"{_WRITER},? [\[(]{_TIME}[\])](?:{_SAYS}|$)",
         rf"{_WRITER}(?: {{2,}}| [—–-] ){_TIME}\s*$",
     )

@@ -29,7 +29,9 @@ from deadpan.io.tables.json_scanner import ASSIGNMENT
 from deadpan.limits import WORKBOOK_MB
 
 _OLD_EXCEL, _ZIP, _PARQUET = b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"PAR1"
-_MAIL = re.compile(r"From \S+ .*\d\d:\d\d.*\n[\w-]+:|(?:Return-Path|Delivered-To|MIME-Version):")
+_MAIL = re.compile(
+    r"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d|(?:Return-Path|Delivered-To|MIME-Version):"
+)
 _CAPTIONS = re.compile(r"WEBVTT|1\s+\d\d:\d\d:\d\d,\d+ -->")
 
 
