@@ -24,6 +24,7 @@ IDS = '"{""ImportId"":""startDate""}","{""ImportId"":""QID1""}"'
         ("Exported,2024-03-05\nauthor,text", "{kind},{post}"),
         ("Feedback report\nShop:,Leeds\n\nCase,Type,Verbatim", "CS-{n},{kind},{post}"),
         (f"StartDate,Q1\nStart Date,What did you think of it?\n{IDS}", "2024-03-05,{post}"),
+        (f"Start Date,Q1\nStart Date,How was it?\n\n{IDS}", "2024-03-05,{post}"),
         ("StartDate,Q1\nStart Date,What did you think of it?", "2024-03-05,{post}"),
         ("Respondent ID,How was the visit today?\n,Open-Ended Response", "1{n},{post}"),
         ("", "CS-{n},{kind},{post}"),

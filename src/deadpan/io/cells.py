@@ -52,6 +52,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_SURELY_SHORT = 1000  # characters; to look up the limit takes longer than to read such a row
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
 
 
@@ -85,6 +86,8 @@ def to_sample(
 ) -> Sample:
     """Media paths are relative to `folder`. With `extra`, the other columns are kept."""
     fields: dict[str, Any] = {"text": text_of(cells, roles)}
+    if not extra and len(roles) == 1 and "text" in roles:  # as in most tables
+        return Sample(fields["text"])
     skipped = ("text", "split", *(unfetched(cells, roles) if not is_blank(fields["text"]) else ()))
     for role, column in roles.items():
         cell = cells.get(column)
@@ -112,15 +115,16 @@ def to_sample(
 def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
     """The row's text under its title, from a fuller column where the usual one is cut."""
     cell = cells.get(roles["text"]) if "text" in roles else None
-    text = None if is_missing(cell) else _text(cell)
+    text = cell if isinstance(cell, str) else None if is_missing(cell) else _text(cell)
     for column, always in getattr(roles, "fuller", {}).items():
         whole = cells.get(column)
         if isinstance(whole, str) and whole.strip() and (always or continues(whole, text or "")):
-            text = _text(whole)
+            text = whole
     title = cells.get(column) if (column := getattr(roles, "title", "")) else None
     if isinstance(title, str) and title.strip() and not (text or "").startswith(title):
         text = title if not text or text.isspace() or is_stand_in(text) else f"{title}\n\n{text}"
-    TEXT_CHARACTERS.check(len(text or ""), "the text")
+    if text and len(text) > _SURELY_SHORT:
+        TEXT_CHARACTERS.check(len(text), "the text")
     return text and mended(text)
 
 
@@ -134,8 +138,6 @@ def is_missing(cell: Any) -> bool:
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
     if isinstance(cell := joined(cell), list | dict):
         raise InputError("the text is a list or an object; give one text for each row")
     return cell.decode("utf-8", "replace") if isinstance(cell, bytes) else cell_text(cell)

@@ -10,7 +10,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,]*[kKM%]?|true|false", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[\"'“(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[^\w\s]*(?!\S)")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")  # Thai, Japanese, Chinese
 _ADDRESSEES = re.compile(r"^(?:@\w+ )+")
-_CUT_MARKS = re.compile(r"^RT @\w+: |(?:(?:…|\.\.\.)\s*+)?(?:https?://\S*+)?$")
+_CUT_MARKS = re.compile(r"^RT @\w+: |(?:(?:…|\.\.\.)\s*+)?(?:https?://\S{0,200}+)?$")
 # Mojibake has two such characters in a row, or a control code, or lost its second to a space.
 _MAYBE_GARBLED = re.compile(r"[\x80-\u25ff](?:[\x80-\u25ff\ufffd ?]|(?<=[\x80-\x9f]))")
 # Trained detectors cut their passages at these, so they must not change.

@@ -31,7 +31,8 @@ _BRACKET = re.compile(r"[][{}]")
 
 
 def check_depth(text: str, subject: str, outer_levels: int = 0) -> None:
-    if text.count("[") + text.count("{") + outer_levels <= JSON_DEPTH.value:
+    most = text.count("[") + text.count("{") + outer_levels
+    if most <= 2 or most <= JSON_DEPTH.value:  # a flat record needs no look at the limit
         return
     steps = (1 if mark in "[{" else -1 for mark in _BRACKET.findall(_STRING.sub("", text)))
     JSON_DEPTH.check(max(accumulate(steps), default=0) + outer_levels, subject)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from deadpan.errors import InputError, warn
-from deadpan.files import cache_folder, write_text
+from deadpan.errors import warn
+from deadpan.files import cache_folder
 
 FORMAT_VERSION = 1
 
@@ -37,8 +37,10 @@ class Journal:
         if not self._writable:
             return
         try:
-            write_text(self.folder / f"{key}.json", json.dumps(rows))
-        except (OSError, InputError):
+            # In place, which is quicker. A piece that is cut short is no JSON, and is redone.
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / f"{key}.json").write_text(json.dumps(rows), encoding="utf-8")
+        except OSError:
             self._writable = False
             warn(
                 f"progress cannot be saved in {self.folder}, so a killed job "

@@ -187,7 +187,7 @@ def test_formulas_are_guarded_by_default_and_read_back(score, tmp_path):
     ("encoding", "text"),
     [
         ("cp1250", "Świetnie, pociąg znów się spóźnia"),
-        ("mac_roman", "Oh good, the café is shut again and I’m thrilled"),
+        ("mac_roman", "It’s shut again, and I’m so glad that I didn’t know"),
     ],
 )
 def test_a_code_page_is_found_and_can_be_named(score, tmp_path, encoding, text):

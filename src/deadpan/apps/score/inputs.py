@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -43,9 +42,11 @@ class Source:
         for row in self.table.skim():
             if column and not differs:
                 cell = row.cells.get(column)
-                with suppress(InputError):
+                try:
                     text = text_of(row.cells, self.roles)
-                    differs = bool(text) and own_words(text or "") != cell_text(cell)
+                except InputError:  # the row's own verdict reports it
+                    continue
+                differs = text is not None and own_words(text) != cell_text(cell)
             elif self.table.row_count is not None:
                 break
         return differs

@@ -30,6 +30,7 @@ COLUMNS = {
     SENTIMENT_SCORE: AddedColumn(float, "sentiment_score", "sentiment"),
     JUDGED_TEXT: AddedColumn(str, "own_words", "own_words"),
 }
+_PREDICTED_COLUMNS = [(name, kind, field) for name, (kind, field, _) in COLUMNS.items() if field]
 
 
 class RowResult(NamedTuple):
@@ -48,8 +49,8 @@ def added_columns(offered: Collection[str]) -> list[str]:
 def result_of(prediction: Prediction) -> RowResult:
     cells = {
         name: round(value, _DECIMALS) if kind is float else kind(value)
-        for name, (kind, field, _) in COLUMNS.items()
-        if field and (value := getattr(prediction, field)) is not None
+        for name, kind, field in _PREDICTED_COLUMNS
+        if (value := getattr(prediction, field)) is not None
     }
     return RowResult(cells, warnings=prediction.warnings)
 

@@ -40,11 +40,14 @@ class Shard:
 
     def key(self, judged_by: str) -> str:
         """Equal only where the results are: an edited cell, file or detector changes it."""
+        media = [name for name in MEDIA if name in self.source.roles]
         contents = [
-            (s.text, s.tags, s.speaker, s.context, [_file_state(getattr(s, m)) for m in MEDIA])
+            (s.text, s.tags, s.speaker, s.context, *(_file_state(getattr(s, m)) for m in media))
+            if len(self.source.roles) > 1 or media or s.context
+            else s.text
             for s in self.samples
         ]
-        return hashlib.sha256(ascii((judged_by, contents)).encode()).hexdigest()[:32]
+        return hashlib.sha256(ascii((judged_by, media, contents)).encode()).hexdigest()[:32]
 
 
 def score_samples(predictor: Predictor, samples: Sequence[Sample]) -> list[RowResult]:
@@ -64,14 +67,15 @@ def _cause(sample: Sample) -> str:
 
 def cut_into_shards(sources: Iterable[Source], threads: Threads | None = None) -> Iterator[Shard]:
     for source in sources:
-        shard, weight = Shard(source), 0
-        for record in source.table.records():
+        shard, weight, table = Shard(source), 0, source.table
+        media = [name for name in MEDIA if name in source.roles]
+        for record in table.records():
             shard.records.append(record.cells)
-            shard.rows.append(row := source.table.flat(record))
+            shard.rows.append(row := table.flat(record))
             shard.inputs.append(item := _read(row, source, threads))
-            size = sum(len(cell) for cell in row.cells.values() if isinstance(cell, str | bytes))
-            media = sum(getattr(item, name, None) is not None for name in MEDIA)
-            weight += max(1 + size // _CHARACTERS_A_WEIGHT, _MEDIA_WEIGHT * media)
+            size = sum([len(cell) for cell in row.cells.values() if isinstance(cell, (str, bytes))])
+            files = sum(getattr(item, name, None) is not None for name in media) if media else 0
+            weight += max(1 + size // _CHARACTERS_A_WEIGHT, _MEDIA_WEIGHT * files)
             if weight >= SHARD_WEIGHT:
                 yield shard
                 shard, weight = Shard(source), 0
@@ -86,7 +90,7 @@ def _read(row: Row, source: Source, threads: Threads | None) -> Sample | RowResu
         sample = to_sample(row.cells, source.roles, source.folder, extra=False)
     except InputError as error:
         return failure(error, "malformed")
-    if any(map(sample.has, CONTENT_ROLES)):
+    if sample.has("text") or any(map(sample.has, CONTENT_ROLES)):
         above = threads.above(source, row.number) if threads and not sample.context else None
         return sample.replace(context=above) if above else sample
     wanted = " or ".join(role for role in CONTENT_ROLES if role in source.roles)

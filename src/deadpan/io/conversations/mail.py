@@ -69,7 +69,8 @@ def _messages_in(file: InputFile) -> Iterator[bytes]:
             else:
                 message += line
     file.check_unchanged()
-    yield _ESCAPED.sub(rb"\1", bytes(message)) if is_mbox else bytes(message)
+    if first:
+        yield _ESCAPED.sub(rb"\1", bytes(message)) if is_mbox else bytes(message)
 
 
 def _heading(mail: Message) -> dict[str, Any]:
@@ -113,6 +114,8 @@ def _body(mail: Message, encoding: str | None) -> str:
     parts = list(_text_parts(mail))
     for kind in ("plain", "html"):
         for part in (part for part in parts if part.get_content_subtype() == kind):
+            if transfer := part["content-transfer-encoding"]:  # a space after it would hide it
+                part.replace_header("content-transfer-encoding", str(transfer).strip())
             payload: Any = part.get_payload(decode=True)
             if any("Base64" in type(defect).__name__ for defect in part.defects):
                 raise InputError("its text is not valid Base64")

@@ -5,7 +5,7 @@ import re
 from deadpan.io.own_words.markup import QUOTED
 from deadpan.io.prose import ends_sentence
 
-_QUOTED_LINE = re.compile(r" {0,3}>(?:[> ]*$|>* |>*(?![DPO3]\b|[_o.]<)[\w\"“'‘*\[@#])")
+_QUOTED_LINE = re.compile(r" {0,3}>(?:[>\s]*$|>*\s|>*(?![DPO3]\b|[_o.]<)[\w\"“'‘*\[@#])")
 _WROTE = (
     "wrote|writes|schrieb|a écrit|escribió|ha scritto|schreef|escreveu|skrev|napisał|pisze|napsal|"
     "kirjoitti|yazdı|menulis|írta|написал|пишет|写道"
@@ -27,6 +27,7 @@ _EARLIER_MAIL = re.compile(
     r"\bOn (?:\w+, )?[^\n<>]{6,90}<[^\s<>]{3,90}> wrote: +\S",
     re.IGNORECASE | re.MULTILINE,
 )
+_SIGNATURE_MARK = re.compile(r"--\s+")
 _SIGN_OFF = re.compile(
     r"(?:(?:(?:with )?(?:best|kind|kindest|warm|warmest) )?regards|best(?: wishes)?|all the best|"
     r"(?:yours )?(?:sincerely|faithfully|truly)|(?:many )?thanks(?: (?:and|&) regards)?|thank you|"
@@ -85,7 +86,7 @@ def _unquoted(lines: list[str]) -> tuple[list[str], bool]:
 
 def _unsigned(lines: list[str]) -> list[str]:
     filled = [place for place, line in enumerate(lines) if line.strip()]
-    ends = (p for p in filled[1:] if lines[p] == "-- " or _FOOTER.match(lines[p].strip()))
+    ends = (p for p in filled[1:] if _SIGNATURE_MARK.fullmatch(lines[p]) or _FOOTER.match(lines[p].strip()))
     end = next(ends, len(lines))
     filled = [place for place in filled if place < end]
     # Upwards through lines that could be a name or an address, to the words that take leave.

@@ -20,6 +20,7 @@ _QUOTED = re.compile(r' "(?:[^"]|"")*+"')
 # A spreadsheet takes such a cell for a formula, unless a ' stands before it. Any ' that the text
 # has there gets one more, so that reading can always take one off.
 _FORMULA = re.compile(r"'*(?![-+]\d[\d.,]*(?:[eE][-+]?\d+|%)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_GUARD = re.compile(r"'\W")
 _COMMA_LOCALE = re.compile(r"[-+]?\d[\d.]*,\d+ ?[%€]?|\d\d\.\d\d\.\d{4}(?: [\d:]+)?")
 _DECIMAL_POINT = re.compile(r"[-+]?\d+\.(?:\d\d?|\d{4,})")
 
@@ -90,26 +91,33 @@ class DelimitedTable(GridTable):
         return [cells for cells, _ in islice(self._cells(), HEAD_ROWS)]
 
     def _cells(self) -> Iterator[Record]:
-        lines = _Lines(self.file.lines(""))
+        lines, taken = self.file.lines(""), list[str]()
         if self._declared:
             next(lines)
             yield [], None  # a blank row, so that the numbers stay an editor's
+        returned: deque[str] = deque()
+
+        def source() -> Iterator[str]:
+            """Notes the lines of the current record, so that they can be read again."""
+            while (line := returned.popleft() if returned else next(lines, None)) is not None:
+                taken.append(line)
+                yield line
+
         quoting: Any = csv.QUOTE_NONE if self._literal else csv.QUOTE_MINIMAL
-        options = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
-        reader = csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
+        options: Any = {"delimiter": self.delimiter, "skipinitialspace": self._padded}
         while True:
-            lines.taken.clear()
             try:
-                cells = next(reader, None)
-            except csv.Error:
-                yield self._stray_quote(lines.keep_first())
-                continue
-            if cells is None:
+                for cells in csv.reader(source(), quoting=quoting, strict=True, **options):
+                    if self._guarded and (len(taken) > 1 or _GUARD.search(taken[0])):
+                        cells = list(map(self._unguarded, cells))
+                    taken.clear()
+                    if cells != ["\x1a"]:  # the end-of-file mark of DOS
+                        yield cells, None
                 return
-            if "'" in lines.taken[0] or len(lines.taken) > 1:
-                cells = list(map(self._unguarded, cells))
-            if cells != ["\x1a"]:  # the end-of-file mark of DOS
-                yield cells, None
+            except csv.Error:
+                returned.extendleft(reversed(taken[1:]))
+                yield self._stray_quote(taken[0])
+                taken.clear()
 
     def _unguarded(self, cell: str) -> str:
         return cell[1:] if self._guarded and cell[:1] == "'" and _FORMULA.match(cell) else cell
@@ -144,27 +152,6 @@ def _always_spaced(mark: str, rows: Head) -> bool:
     return not re.search(rf"{re.escape(mark)}[^ \n]", bare)
 
 
-class _Lines:
-    """The lines of a file; those read for the current record can be put back."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._file = lines
-        self._returned: deque[str] = deque()
-        self.taken: list[str] = []
-
-    def __iter__(self) -> Iterator[str]:
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.popleft() if self._returned else next(self._file)
-        self.taken.append(line)
-        return line
-
-    def keep_first(self) -> str:
-        self._returned.extendleft(reversed(self.taken[1:]))
-        return self.taken[0]
-
-
 def write_delimited(
     file: TextIO,
     columns: Sequence[str],
@@ -173,14 +160,23 @@ def write_delimited(
     spreadsheet_safe: bool,
 ) -> None:
     def text_of(cell: Any) -> str:
-        if isinstance(cell, float):
+        if type(cell) is float:
             return str(cell).replace(".", dialect.decimal)
         text = cell_text(cell)
-        return f"'{text}" if spreadsheet_safe and text and _FORMULA.match(text) else text
+        return f"'{text}" if spreadsheet_safe and _FORMULA.match(text) else text
+
+    def line_of(row: Mapping[str, Any]) -> list[Any]:
+        """Most cells need no call: csv itself writes None, whole numbers and ordinary text."""
+        return [
+            cell
+            if cell is None or type(cell) is int or (type(cell) is str and cell[:1].isalnum())
+            else text_of(cell)
+            for cell in map(row.get, columns)
+        ]
 
     # csv quotes a carriage return only if its own line ending has one.
     lines = SimpleNamespace(write=lambda line: file.write(line[:-2] + dialect.ending))
     writer = csv.writer(lines, delimiter=dialect.delimiter, lineterminator="\r\n")
     file.write(dialect.first_line)
     writer.writerow(map(text_of, columns))
-    writer.writerows(map(text_of, map(row.get, columns)) for row in rows)
+    writer.writerows(map(line_of, rows))

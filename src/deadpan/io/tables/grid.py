@@ -56,7 +56,8 @@ class GridTable(Table):
         columns, width = self.columns, len(self.columns)
         for number, (cells, fault) in islice(enumerate(self._cells(), 1), self._last_header, None):
             # A lone empty string is how CSV writers mark an empty cell in a one-column table.
-            if all(map(is_blank, cells)) and not (width == 1 and cells == [""]):
+            is_empty = (not cells or is_blank(cells[0])) and all(map(is_blank, cells))
+            if is_empty and not (width == 1 and cells == [""]):
                 self.blank_rows += 1
                 continue
             if len(cells) < width:

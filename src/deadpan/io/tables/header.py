@@ -72,21 +72,23 @@ def find_header(head: Head, hints: Collection[str]) -> Header | None:
     named = [each for each in map(header, rows) if each.is_named and is_plain(each)]
     if named:  # a lone "Sarcasm" or "Text" is a title if a fuller header follows
         return max(named, key=lambda h: (h.strength[0], filled[h.position] > 1, -h.position))
-    vote = _vote(rows[full], below)
+    vote = survey_rows(rows[full], below) or _vote(rows[full], below)
     absent = vote < 0 if vote else not _reads_as_header(rows[full], below)
     # Without a header nothing shows where the data starts, so no row is passed over.
     return Header(min(rows) if absent else full, (0, 0, count * (width > 1)), absent)
 
 
 def survey_rows(header: Sequence[Any], below: Head) -> int:
-    """How many further header rows a survey tool has put under the first."""
-    rows = [[cell_text(cell) for cell in row] for row in below[:2]]
-    for count, row in enumerate(rows, 1):
+    """How many of the rows `below` are further headers, which survey tools put there."""
+    texts = enumerate(([cell_text(cell).strip() for cell in row] for row in below), 1)
+    rows = [(count, row) for count, row in texts if any(row)][:2]
+    for count, row in rows:
         if any(cell.startswith('{"ImportId"') for cell in row):  # Qualtrics
             return count
-    names, second = [cell_text(cell) for cell in header], rows[0] if rows else []
-    spelled_out = (a != b and a == b.replace(" ", "") for a, b in zip(names, second, strict=False))
-    return int(any(spelled_out) or bool({"Open-Ended Response", "ResponseID"} & set(second)))
+    count, second = rows[0] if rows else (0, [])
+    pairs = zip(map(cell_text, header), second, strict=False)
+    is_spelled_out = any(name != cell and name == cell.replace(" ", "") for name, cell in pairs)
+    return count * (is_spelled_out or bool({"Open-Ended Response", "ResponseID"} & set(second)))
 
 
 def _is_names(row: Sequence[str]) -> bool:
@@ -115,7 +117,7 @@ def _shape(cell: str) -> str:
 def _reads_as_header(first: Sequence[str], below: Head) -> bool:
     names = [cell for cell in first if cell]
     if any(_PROMPT.match(name) or _PLAIN_NAME.fullmatch(name) for name in names):
-        return bool(below)
+        return bool(below) or len(names) > 1
     if len(names) > 1 or not _is_names(names):
         return _is_names(names)
     return names[0].isidentifier() and mean_words([c for r in below for c in r]) > _LONGEST_NAME

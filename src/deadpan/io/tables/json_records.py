@@ -36,8 +36,6 @@ class RecordList(NamedTuple):
 
 def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"user": {"name": 1}}` becomes `{"user.name": 1}`. Lists stay as they are."""
-    if not prefix and dict not in map(type, record.values()):
-        return dict(record)
     cells: dict[str, Any] = {}
     for key, cell in record.items():
         if isinstance(cell, dict) and cell and (prefix or not is_a_role(key, cell)):

@@ -77,10 +77,16 @@ class JsonTable(Table):
         return len(lines) > 1 and lines[0][0] == lines[1][0] == "{" and lines[0][-1] == "}"
 
     def flat(self, row: Row) -> Row:
-        return Row(row.number, cells, row.fault) if (cells := flatten(row.cells)) else row
+        is_nested = dict in map(type, row.cells.values())
+        return Row(row.number, flatten(row.cells), row.fault) if is_nested else row
 
     def _read_rows(self) -> Iterator[Row]:
         """In pages of records, the records are what is counted."""
+        if self._by_line and not self._path and self._chat is None:  # as most are
+            return self._lines()
+        return self._rows_in_holders()
+
+    def _rows_in_holders(self) -> Iterator[Row]:
         for row, holder in self._line_rows() if self._by_line else self._item_rows():
             if self._chat is None or row.fault:
                 yield row
