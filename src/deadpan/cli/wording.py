@@ -5,8 +5,8 @@ from deadpan.errors import reword
 
 _SAME_NAME = """
     architecture by cluster corpus dates encoding every_line host id_prefix labels language
-    modalities port precision protocol public_url records rows sample sentiment sheet space split
-    subtitles thread workers
+    modalities port precision protocol public_url random_labels records rows sample sentiment sheet
+    space split subtitles thread with_labels workers
 """
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()}
 FLAGS |= {"columns": "--column", "settings": "--set"}
