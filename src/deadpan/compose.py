@@ -17,7 +17,7 @@ def router(members: Mapping[str, Detector], rules: Mapping[str, Sequence[str]]) 
     Args:
         members: By name. The last one takes every sample that no rule claims.
         rules: For the other members, in order, the modalities or the languages that each claims,
-            as in `{"voice": ["audio", "video"], "italian": ["it"]}`.
+            as in `{"voice": ["audio"], "italian": ["it"]}`. "audio" includes a video's sound.
 
     Raises:
         InputError: A name cannot be a folder's, or a rule names no member.

@@ -8,6 +8,7 @@ from deadpan import Detector, InputError, Sample, adapt, train
 from deadpan.compose import cascade, router
 from deadpan.export import export
 from tests.support import tiny
+from tests.support.media import tone, write_video
 from tests.support.scripted_detector import scripted_detector, sigmoid
 
 POSTS = [*tiny.posts(12, 4), *(post.replace(tags=()) for post in tiny.posts(12, 5))]
@@ -28,6 +29,30 @@ def test_a_router_gives_each_sample_to_its_member_in_order():
     assert routed.pick(samples[1]).threshold == 0.9 and routed.base_rate == 0.2
     routed.threshold = 0.3
     assert routed.predict(samples[3]).sarcastic and routed.pick(samples[1]).threshold == 0.3
+
+
+@pytest.mark.parametrize("sound", [None, 0 * tone()], ids=["no track", "muted"])
+def test_a_video_that_cannot_be_heard_changes_no_verdict(tmp_path, sound):
+    hearing, reading = scripted_detector(), scripted_detector(base_rate=0.2, streams=["text"])
+    routed = router({"hearing": hearing, "reading": reading}, {"hearing": ["audio"]})
+    mute, loud = write_video(tmp_path / "a.mp4", sound=sound), write_video(tmp_path / "b.mp4")
+    videos = (None, mute, loud, b"no video")
+    plain, unheard, heard, broken = routed.try_many([Sample("great", video=v) for v in videos])
+    assert (unheard.probability, unheard.modalities) == (plain.probability, ("text",))
+    assert "the video has no sound" in unheard.warnings
+    assert heard.modalities == ("text", "audio") and "not sound or video" in str(broken)
+    unread = [routed.explain(Sample("great", video=video)).unread for video in (mute, loud)]
+    assert unread == [("video",), ("frames",)]
+
+
+@pytest.mark.real
+def test_the_default_detector_is_not_swapped_for_a_mute_video(tmp_path):
+    mute, detector = write_video(tmp_path / "a.mp4", sound=None), Detector.load()
+    samples = [Sample("Thank you, that helps.", video=video) for video in (None, mute)]
+    assert odds(detector, samples[:1]) == odds(detector, samples[1:])
+    assert detector.pick(Sample(video=write_video(tmp_path / "b.mp4"))).name == "dialogue"
+    why = detector.explain(samples[0].replace(context=["Here is the form."]))
+    assert [share.probability_alone is None for share in why.shares] == [False, True]
 
 
 def test_a_cascade_sends_on_only_what_is_doubtful_or_beyond_the_quick_one():

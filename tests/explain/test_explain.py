@@ -8,11 +8,19 @@ from pytest import approx
 from deadpan import InputError, Sample, Turn, train
 from deadpan.cli.explain import print_explanation
 from deadpan.cli.main import main
+from deadpan.errors import NoVerdictError
 from deadpan.explain import words
 from deadpan.explain.page import render_page
 from deadpan.explain.shapley import shapley_value
+from deadpan.steps import language
 from tests.support import tiny
-from tests.support.scripted_detector import WINDOW, red_corner, scripted_detector, sigmoid
+from tests.support.scripted_detector import (
+    WINDOW,
+    feeling_detector,
+    red_corner,
+    scripted_detector,
+    sigmoid,
+)
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -108,6 +116,20 @@ def test_the_span_that_counts_is_found(detector, levels, expected):
     sound = np.repeat(np.array(levels, float), 11025)
     spans = detector.explain(Sample(audio=(sound, 22050))).sound
     assert [(span.start, span.end, round(span.weight, 3)) for span in spans] == expected
+
+
+def test_only_the_writers_own_words_are_weighed(detector):
+    sample = Sample("\x1b[31m love\x1b[0m this")
+    found = detector.explain(sample)
+    assert [(word.text, word.weight) for word in found.words] == [("love", 3), ("this", 0)]
+    assert "own words" in render_page(found, sample)
+
+
+def test_parts_that_look_foreign_are_judged_all_the_same(monkeypatch):
+    monkeypatch.setattr(language, "language_of", lambda text: "en" if "love" in text else "de")
+    assert weights(feeling_detector().explain("love this").words) == approx([3, 0])
+    with pytest.raises(NoVerdictError):
+        feeling_detector().explain("this")
 
 
 def test_bad_input_is_refused(detector):

@@ -48,12 +48,13 @@ def write_video(
     mirrored=False,
     subtitles=(),
     live=False,
+    codecs=(None, None),
 ):
     """A video whose frame n is grey at level 10 n, unless `frames` gives RGB arrays.
 
     `sound=None` leaves out the sound track. `times` gives each frame's second. `subtitles` are
     (start, end, text), embedded in a .mkv. `live` writes a .webm as a browser does: with
-    no duration and no index.
+    no duration and no index. `codecs` replace the usual ones for the picture and the sound.
     """
     path = Path(path)
     if times is None:
@@ -63,13 +64,14 @@ def write_video(
     if isinstance(sound, str):
         sound = tone(seconds, rate)
     with av.open(str(path), "w", options={"live": "1"} if live else {}) as container:
-        picture = container.add_stream("libvpx" if path.suffix == ".webm" else "libx264", fps)
+        usual = "libvpx" if path.suffix == ".webm" else "libx264"
+        picture = container.add_stream(codecs[0] or usual, fps)
         picture.height, picture.width = frames[0].shape[:2]
         picture.codec_context.time_base = _MILLISECOND
         picture.codec_context.thread_count = 1
         if rotation or mirrored:
             picture.set_display_rotation(rotation, hflip=mirrored)
-        voice = None if sound is None else _add_sound(container, path, sound, rate)
+        voice = None if sound is None else _add_sound(container, path, sound, rate, codecs[1])
         packets = _subtitle_packets(container, subtitles) if subtitles else []
         for pixels, time in zip(frames, times, strict=True):
             frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")

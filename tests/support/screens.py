@@ -29,4 +29,4 @@ def check_screen(page, name):
         page.emulate_media(color_scheme=scheme)
         if folder := os.environ.get("DEADPAN_TEST_PICTURES"):
             page.screenshot(path=Path(folder, f"{name}-{width}-{scheme}.png"), full_page=True)
-        assert page.evaluate(FAULTS) == [], (width, scheme)
+        assert not (faults := page.evaluate(FAULTS)), (width, scheme, faults)

@@ -77,6 +77,19 @@ def scripted_detector(threshold=None, base_rate=None, streams=None, **settings):
     )
 
 
+def feeling_detector(threshold=None):
+    """It serves English alone, needs a text, and finds every writer 70% negative, 10% positive."""
+    detector = scripted_detector(threshold, streams=("text", "context"))
+    sarcasm, turns = detector.backend.outputs, detector.backend.preparers["context"]
+    turns.identify = lambda sample: Scripted.identify(turns, sample) if sample.text else None
+    detector.backend.outputs = lambda items, also=(): (
+        sarcasm(items) | {"sentiment": np.log([[0.7, 0.2, 0.1]] * len(items))}
+    )
+    return detector.changed(
+        steps=[{"step": "language", "served": ["en"]}, *detector.manifest.steps]
+    )
+
+
 def red_corner():
     """A PNG that is black but for its top right sixteenth."""
     picture, file = Image.new("RGB", (80, 40)), io.BytesIO()

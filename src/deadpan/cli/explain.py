@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Backgrounds for strengths 1 to 3, from the 256 colours that most terminals have.
 _TOWARDS, _AWAY = (223, 216, 208), (195, 153, 75)
 _WORDS_LISTED = 5
+_ALONE = {True: "sarcastic", False: "not sarcastic", None: "no verdict"}
 
 
 def command(
@@ -30,6 +31,7 @@ def command(
     video: options.Video = None,
     speaker: options.Speaker = None,
     context: options.Context = None,
+    language: options.Language = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="PAGE.html", help="Also write a page.")
     ] = None,
@@ -46,6 +48,7 @@ def command(
     from deadpan.explain.page import render_page
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
+    sample = sample.replace(language=options.language_code(language))
     if output:
         refuse_overwrite(output, filter(None, (image, audio, video)))
         if output.suffix.lower() not in (".html", ".htm"):
@@ -82,6 +85,9 @@ def print_explanation(explanation: Explanation) -> None:
             console.print(Text(f"  {weight:+.2f}  ") + paint(label, weight))
 
     print_verdict(explanation.prediction)
+    print(printable(f"judged by {explanation.detector}, at threshold {explanation.threshold:.3g}"))
+    if explanation.unread:
+        print(f"not read: {', '.join(explanation.unread)}")
     if explanation.words:
         console.print()
         console.print(Text(" ").join(paint(word.text, word.weight) for word in explanation.words))
@@ -113,8 +119,8 @@ def print_explanation(explanation: Explanation) -> None:
             (
                 share.modality,
                 f"{share.share:+.2f}",
-                "sarcastic" if share.sarcastic_alone else "not sarcastic",
-                f"{share.probability_alone:.2f}",
+                _ALONE[share.sarcastic_alone],
+                "" if share.probability_alone is None else f"{share.probability_alone:.2f}",
             )
             for share in explanation.shares
         ),

@@ -1,5 +1,7 @@
 """Gathers the weights of every part of an input."""
 
+from collections.abc import Collection
+
 from deadpan.explain import occlusion
 from deadpan.explain.result import Explanation, Trait
 from deadpan.explain.shapley import modality_shares
@@ -30,7 +32,17 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
         regions=occlusion.weigh_regions(variants) if variants.reads("image") else (),
         sound=occlusion.weigh_sound(variants) if variants.reads("audio") else (),
         voice=_weigh_voice(variants) if variants.reads("audio") else (),
+        detector=detector.name,
+        threshold=detector.threshold,
+        unread=_unread(sample, variants.prediction.modalities),
     )
+
+
+def _unread(sample: Sample, read: Collection[str]) -> tuple[str, ...]:
+    """Of a video whose sound was heard, only the frames can be unread."""
+    heard = "audio" in read and not sample.has("audio")
+    unread = (name for name in sample.modalities if name not in read)
+    return tuple("frames" if name == "video" and heard else name for name in unread)
 
 
 def _weigh_voice(variants: Variants) -> tuple[Trait, ...]:

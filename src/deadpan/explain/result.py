@@ -9,12 +9,12 @@ from deadpan.prediction import Prediction
 
 @dataclass(frozen=True)
 class ModalityShare:
-    """A modality's Shapley value, and the verdict that it gives alone."""
+    """A modality's Shapley value, and the verdict that it gives alone, if it gives any."""
 
     modality: str
     share: float
-    probability_alone: float
-    sarcastic_alone: bool
+    probability_alone: float | None = None
+    sarcastic_alone: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ class WeightedTurn:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The shares add up to the verdict's log-odds less those of `base_rate`."""
+    """The shares add up to the verdict's log-odds less those of `base_rate`.
+
+    `detector` names the one that judged, and `unread` the inputs that played no part.
+    """
 
     prediction: Prediction
     base_rate: float
@@ -73,12 +76,16 @@ class Explanation:
     context: tuple[WeightedTurn, ...] = ()
     picture_words: tuple[Word, ...] = ()
     voice: tuple[Trait, ...] = ()
+    detector: str = ""
+    threshold: float = 0.5
+    unread: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The prediction's JSON form with the weights added; its `tags` become weighted ones."""
         lists = ("shares", "words", "tags", "regions", "sound", "context", "picture_words", "voice")
         weights = {name: [asdict(part) for part in getattr(self, name)] for name in lists}
-        return self.prediction.to_dict() | {"base_rate": self.base_rate} | weights
+        judged_by = {name: getattr(self, name) for name in ("detector", "threshold", "base_rate")}
+        return self.prediction.to_dict() | judged_by | {"unread": list(self.unread)} | weights
 
     def strength(self, weight: float, levels: int) -> int:
         """How deep a colour `weight` deserves beside the other weights, from 0 to `levels`."""

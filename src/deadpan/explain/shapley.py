@@ -1,8 +1,9 @@
 """Exact Shapley values: a sample has at most seven modalities, so every coalition is scored."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
-from math import comb, tanh
+from math import comb, isnan, tanh
 
 from deadpan.explain.result import ModalityShare
 from deadpan.explain.variants import Variants
@@ -23,11 +24,15 @@ def shapley_value(
 def modality_shares(variants: Variants, threshold: float) -> tuple[ModalityShare, ...]:
     players = variants.prediction.modalities
     partial = [frozenset(c) for size in range(len(players)) for c in combinations(players, size)]
-    worth = dict(zip(partial, variants.with_only(partial).tolist(), strict=True))
+    scores = variants.with_only(partial)
+    worth = dict(zip(partial, variants.or_prior(scores).tolist(), strict=True))
     worth[frozenset(players)] = variants.log_odds
+    unjudged = [each for each, score in zip(partial, scores, strict=True) if isnan(score)]
     shares = []
     for player in players:
-        alone = (1 + tanh(worth[frozenset([player])] / 2)) / 2  # the sigmoid
-        share = shapley_value(player, players, worth)
-        shares.append(ModalityShare(player, share, alone, alone >= threshold))
+        share = ModalityShare(player, shapley_value(player, players, worth))
+        if (own := frozenset([player])) not in unjudged:
+            alone = (1 + tanh(worth[own] / 2)) / 2  # the sigmoid
+            share = replace(share, probability_alone=alone, sarcastic_alone=alone >= threshold)
+        shares.append(share)
     return tuple(shares)

@@ -17,12 +17,14 @@ class Variants:
 
     def __init__(self, predictor: Predictor, sample: Sample) -> None:
         self._predictor = predictor
-        self.prediction = prediction = self.judge(sample)
+        self.prediction = prediction = self._judge(sample)
         self.prior = math.log(predictor.base_rate / (1 - predictor.base_rate))
         self.log_odds = prediction.log_odds
         # What was heard and seen is held as given, so that no variant derives it again.
         if prediction.transcript is not None:
             sample = sample.replace(text=prediction.transcript)
+        elif prediction.own_words:
+            sample = sample.replace(text=prediction.own_words)
         words = prediction.picture_text
         # The parts through which the model sees the picture.
         self._picture = ["tags"] * bool(prediction.tags) + ["picture_text"] * bool(words)
@@ -30,9 +32,13 @@ class Variants:
             sample = sample.replace(picture_text=words, image=None)
             if tags := prediction.tags:
                 sample = sample.enriched("tags", tags, tags=tags)
-        self.sample = sample
+        self.sample = _in_any_language(sample)
 
-    def judge(self, sample: Sample) -> Prediction:
+    def overflows(self, text: str) -> bool:
+        """Whether the end of `text` would be left unread."""
+        return self._judge(_in_any_language(Sample(text))).truncated
+
+    def _judge(self, sample: Sample) -> Prediction:
         (result,) = self._predictor.try_many([sample])
         if isinstance(result, InputError):
             raise result
@@ -43,7 +49,10 @@ class Variants:
         return any(modality in self._as_given(name) for name in self.prediction.modalities)
 
     def with_only(self, coalitions: Iterable[Collection[str]]) -> np.ndarray:
-        """The score from each set of the prediction's modalities, with the others absent."""
+        """The score from each set of the prediction's modalities, with the others absent.
+
+        It is NaN where they give the detector nothing to judge, as the earlier turns alone do.
+        """
         used = self.prediction.modalities
         absent = (
             [p for name in used if name not in c for p in self._as_given(name)] for c in coalitions
@@ -53,16 +62,25 @@ class Variants:
     def with_each(self, modality: str, values: Iterable[Any]) -> np.ndarray:
         """The score with each of `values` as `modality`. An empty one leaves it absent."""
         changed = (self.sample.replace(**{modality: value}) for value in values)
-        return self._score([v if v.has(modality) else v.without(modality) for v in changed])
+        samples = [each if each.has(modality) else each.without(modality) for each in changed]
+        return self.or_prior(self._score(samples))
+
+    def or_prior(self, scores: np.ndarray) -> np.ndarray:
+        """With nothing at all to judge, the best guess is the base rate."""
+        return np.where(np.isnan(scores), self.prior, scores)
 
     def _as_given(self, modality: str) -> list[str]:
         return self._picture if modality == "image" and self._picture else [modality]
 
     def _score(self, samples: list[Sample]) -> np.ndarray:
-        """With nothing at all to judge, the best guess is the base rate."""
         scores = []
         for result in self._predictor.try_many(samples):
             if isinstance(result, InputError) and not isinstance(result, NothingToJudgeError):
                 raise result
-            scores.append(self.prior if isinstance(result, InputError) else result.log_odds)
+            scores.append(math.nan if isinstance(result, InputError) else result.log_odds)
         return np.array(scores)
+
+
+def _in_any_language(sample: Sample) -> Sample:
+    """A few words of a text may look foreign, and must be judged all the same."""
+    return sample.replace(masked=sample.masked | {"language"})

@@ -8,7 +8,6 @@ from math import ceil
 
 from deadpan.explain.result import Word
 from deadpan.explain.variants import Variants
-from deadpan.sample import Sample
 
 # Deleting each word in turn costs words × words. Past this many, which two cores encode in about
 # a second, each word is deleted from its own passage in place of the whole text.
@@ -60,7 +59,7 @@ def _count_read(variants: Variants, words: Sequence[str]) -> int:
     """How many words fill the encoder's window."""
 
     def overflows(count: int) -> bool:
-        return variants.judge(Sample(" ".join(words[:count]))).truncated
+        return variants.overflows(" ".join(words[:count]))
 
     if not variants.prediction.truncated:
         return len(words)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from pydantic import PrivateAttr
 
-from deadpan.errors import DeadpanError, NoVerdictError
+from deadpan.errors import DeadpanError, InputError, NoVerdictError
 from deadpan.io.languages import given_language, language_of
 from deadpan.io.own_words import with_own_words
 from deadpan.sample import MODALITIES, Sample
 from deadpan.steps.base import Case, Kit, MemberName, Step
 
 _RETRY_SECONDS = 300  # or a long table would wait for the network at every chunk
+_SILENCE = 1e-4  # of full scale; a muted track stays below it
 
 
 class Route(Step):
@@ -30,7 +31,7 @@ class Route(Step):
     def _choose(self, case: Case) -> tuple[str, bool]:
         """The member, and whether it was chosen for the language."""
         for member, claimed in self.rules.items():
-            if any(name in MODALITIES and case.sample.has(name) for name in claimed):
+            if any(name in MODALITIES and _has(case, name) for name in claimed):
                 return member, False
             if any(name not in MODALITIES for name in claimed) and _language(case) in claimed:
                 return member, True
@@ -58,6 +59,23 @@ class Route(Step):
             self._failures[member] = (time.monotonic(), f"{member} is needed, but {error}")
             return self._failures[member][1]
         return None
+
+
+def _has(case: Case, modality: str) -> bool:
+    """A video counts as audio only if it can be heard, so that a mute one changes no verdict."""
+    sample = case.sample
+    if modality != "audio" or sample.has("audio") or not sample.has("video"):
+        return sample.has(modality)
+    from deadpan.io.media.audio import load_audio, sound_of
+
+    try:
+        sound = sound_of(sample)
+        if sound is not None and abs(load_audio(sound, 16_000)).max() > _SILENCE:
+            return True
+    except InputError:
+        return True  # the member says what is wrong with it
+    case.warnings.append("the video has no sound")
+    return False
 
 
 def _language(case: Case) -> str | None:

@@ -174,6 +174,25 @@ def test_the_page_plays_the_moment_and_keeps_text_as_text(run, browser, tmp_path
     page.locator("#trouble").wait_for(state="hidden")
 
 
+@pytest.mark.parametrize(
+    ("name", "codecs", "lost"),
+    [("a.mkv", (None, "ac3"), "sound"), ("a.mp4", ("libx265", None), "picture")],
+)
+def test_the_page_says_which_track_the_browser_cannot_play(
+    run, browser, tmp_path, name, codecs, lost
+):
+    write_video(name, 2, rate=48000, codecs=codecs)
+    run(name, "--subtitles", write_subtitles("a.srt", [(0, 1, "Great.")]), "-o", "a.html")
+    with browser.new_page() as page:
+        page.goto((tmp_path / "a.html").as_uri())
+        page.locator("#trouble").wait_for()
+        assert f"cannot play the {lost} of" in page.inner_text("#trouble")
+        if lost == "sound":
+            check_screen(page, "silent-timeline")
+        page.set_input_files("#copy", write_video(tmp_path / "copy.mp4", 2))
+        page.locator("#trouble").wait_for(state="hidden")
+
+
 def test_the_page_has_every_warning_and_never_hides_the_focused_line(run, browser, tmp_path):
     write_video("a.mp4", 4, sound=SOUND)
     cues = [(n / 10, n / 10 + 0.1, f"ANN: Line {n} is great.") for n in range(30)]

@@ -7,7 +7,8 @@ import tempfile
 import threading
 from base64 import b64encode, encodebytes, urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from unittest.mock import ANY
 
 import httpx
 import pytest
@@ -17,14 +18,17 @@ from pytest import approx
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from deadpan import Prediction
+from deadpan.apps.score.shards import score_samples
 from deadpan.apps.web.common import is_loopback
 from deadpan.apps.web.prediction import create_app
 from deadpan.apps.web.prediction.batching import choose_batch
+from deadpan.apps.web.prediction.tables import TakingTurns
 from deadpan.choosing import load_predictor
 from deadpan.cli.main import main
 from deadpan.io.tables import read_table, write_table
 from tests.support import tiny
-from tests.support.scripted_detector import red_corner, scripted_detector, sigmoid
+from tests.support.scripted_detector import feeling_detector, red_corner, scripted_detector, sigmoid
 from tests.support.server import serving, wait_until
 
 
@@ -97,6 +101,32 @@ def test_explain(client):
     assert good["words"] and bad["error"]
 
 
+@pytest.mark.parametrize("route", ["/v1/predict", "/v1/explain"])
+def test_a_malformed_item_gets_an_error_in_its_place(client, route):
+    bad = [5, None, {"text": 5, "id": 7}, {"txt": "a"}, {"image": "?"}, {"id": [1]}]
+    first, *errors, last = client.post(
+        route, json=[{"text": "love"}, *bad, {"text": "report"}]
+    ).json()
+    assert [first["probability"], last["probability"]] == approx([sigmoid(3), sigmoid(-2)])
+    assert errors == [{"error": ANY} | ({"id": 7} if n == 2 else {}) for n in range(6)]
+    assert "no such field" in errors[3]["error"]
+
+
+def test_replies_and_their_schema_hold_the_sentiment_the_own_words_and_the_reason():
+    with connect(feeling_detector()) as client:
+        schemas = client.get("/openapi.json").json()["components"]["schemas"]
+        items = [{"text": "love\x1b[0m it"}, {"text": "love", "language": "it"}]
+        for route, name in (("/v1/predict", "Prediction"), ("/v1/explain", "Explanation")):
+            judged, foreign = client.post(route, json=items).json()
+            assert (judged["sentiment"], judged["own_words"]) == ("negative", "love it")
+            assert judged["sentiment_score"] == approx(0.1 - 0.7)
+            assert foreign == {"error": ANY, "reason": "unsupported_language", "language": "it"}
+            assert judged.keys() <= schemas[name]["properties"].keys()
+    assert foreign.keys() <= schemas["Error"]["properties"].keys()
+    undescribed = Prediction.__dataclass_fields__.keys() - schemas["Prediction"]["properties"]
+    assert undescribed == {"log_odds", "reason"}
+
+
 def test_no_path_or_address_is_read(client, tmp_path):
     (picture := tmp_path / "picture.png").write_bytes(red_corner())
     for name in (str(picture), picture.as_uri(), f"{client.base_url}/healthz"):
@@ -113,7 +143,8 @@ def test_no_path_or_address_is_read(client, tmp_path):
         (b"", 400, "not JSON"),
         (b'{"text": "\xff"}', 400, "not JSON"),
         (b'"love"', 422, "send an object"),
-        (b'[{"text": "a"}, {"text": 5}]', 422, "item 1: text"),
+        (b'{"text": 5}', 422, "text: Input should be"),
+        (b'{"text": "a", "language": "??"}', 422, "ISO 639-1"),
         (b'{"txt": "a"}', 422, "txt: no such field"),
         (b'{"\\ud83d": "a"}', 422, ""),
         (b'{"image": "aGVsbG8="}', 422, "not a picture"),
@@ -158,6 +189,65 @@ def test_waiting_requests_share_a_batch_and_overload_gets_503():
         assert in_hand(client) == 0
         assert predict(client, [{"text": "love"}] * 7).status_code == 200
         assert 'requests_total{path="/v1/predict",status="503"} 1.0' in client.get("/metrics").text
+
+
+def test_a_small_request_passes_the_rest_of_a_large_one():
+    detector = scripted_detector()
+    with connect(detector) as client, ThreadPoolExecutor(2) as pool:
+        detector.backend.running.clear()
+        detector.backend.calls.clear()
+        pool.submit(predict, client, [{"text": f"{n} " * 90} for n in range(100, 356)])
+        wait_until(lambda: len(detector.backend.calls) == 2)
+        pool.submit(predict, client, {"text": "love"})
+        wait_until(lambda: in_hand(client) == 257)
+        detector.backend.running.set()
+    words = [len(call[0]["text"]["worth"]) for call in detector.backend.calls]
+    assert words[words.index(1) :].count(90) > 5
+
+
+def test_long_texts_stall_no_short_one_and_are_dropped_with_their_client(monkeypatch):
+    detector, long_ones, release = scripted_detector(), [], threading.Event()
+    judge = detector.judge
+
+    def slow_on_long_texts(samples, cache=False):
+        long_ones.extend(found := [sample for sample in samples if len(sample.text) > 1000])
+        assert not found or release.wait(60)
+        return judge(samples)
+
+    monkeypatch.setattr(detector, "judge", slow_on_long_texts)
+    with connect(detector) as client:
+        url = client.base_url
+        with closing(http.client.HTTPConnection(url.host, url.port)) as leaving:
+            leaving.request("POST", "/v1/predict", json.dumps([{"text": "day " * 12_500}] * 12))
+            wait_until(lambda: long_ones)
+            assert predict(client, {"text": "love"}).json()["probability"] == approx(sigmoid(3))
+        wait_until(lambda: in_hand(client) == 0)
+        release.set()
+        assert predict(client, {"text": "day " * 1000}).is_success
+    assert [len(sample.text) for sample in long_ones] == [50_000, 4000]
+
+
+def test_tables_take_turns(monkeypatch):
+    shards, both_wait = [], threading.Event()
+
+    def noted(predictor, samples):
+        shards.append(samples[0].text[0])
+        assert both_wait.wait(60)
+        return score_samples(predictor, samples)
+
+    def submit(turns, predictor, samples, submit=TakingTurns.submit):
+        pending = submit(turns, predictor, samples)
+        if samples[0].text[0] == "b":
+            both_wait.set()
+        return pending
+
+    monkeypatch.setattr("deadpan.apps.web.prediction.tables.score_samples", noted)
+    monkeypatch.setattr(TakingTurns, "submit", submit)
+    with connect(scripted_detector()) as client, ThreadPoolExecutor(2) as pool:
+        for table in ("text\n" + "a day\n" * 1200, "text\nb day\n"):
+            pool.submit(client.post, "/v1/score", files={"table": ("t.csv", table)})
+            wait_until(lambda: shards)
+    assert shards == ["a", "b", "a", "a"]
 
 
 def test_one_samples_fault_spares_the_rest_of_its_batch():
@@ -223,10 +313,12 @@ def test_a_table_comes_back_scored_and_its_paths_unread(client, tmp_path, suffix
     response = client.post("/v1/score", files=upload, data={"text_column": "body"})
     assert f'"posts-scored.{suffix}"' in response.headers["content-disposition"]
     summary = {"rows": 2, "sarcastic": 1, "errors": 1, "ignored_columns": ["image"]}
+    summary["first_errors"] = [ANY]
     assert json.loads(response.headers["deadpan-summary"]) == summary
     file.write_bytes(response.content)
     good, bad = (row.cells for row in read_table(file))
     assert (good["id"], float(good["sarcasm_probability"])) == ("007", approx(sigmoid(3)))
+    assert bad["sarcasm_error"] in response.headers["deadpan-summary"]
     assert bad["sarcasm_error"].startswith(f"posts.{suffix}, row")
 
     error = client.post("/v1/score", files=upload, data={"text_column": "nope"}).json()["error"]

@@ -1,18 +1,22 @@
 import csv
+import os
 import threading
 from pathlib import Path
 
 import openpyxl
+import pillow_heif
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from deadpan.apps.score.shards import outcomes_of
+from deadpan.apps.score.shards import score_samples
 from deadpan.apps.web.prediction import create_app
-from tests.support.media import cut_off, tone, write_sound
+from deadpan.apps.web.prediction.tables import TakingTurns
+from tests.support.media import cut_off, tone, write_sound, write_video
 from tests.support.proxy import PREFIX, behind_a_proxy
 from tests.support.screens import check_screen
-from tests.support.scripted_detector import red_corner, scripted_detector, sigmoid
-from tests.support.server import serving
+from tests.support.scripted_detector import feeling_detector, red_corner, scripted_detector, sigmoid
+from tests.support.server import serving, wait_until
 
 SCRIPT = "<script>alert(1)</script>"
 IMAGE = "<img src=x onerror=alert(1)>"
@@ -51,12 +55,15 @@ def test_a_dialogue_by_keyboard_alone(page):
     keys.press("Enter")
     keys.press("Tab")
     keys.insert_text("Ana: the report\nso: what")
+    keys.press("Tab")
+    keys.press("Space")
     for _ in range(4):
         keys.press("Tab")
     keys.press("Enter")
     expect(page.locator(".verdict")).to_contain_text(f"Sarcastic {sigmoid(1):.0%}")
     expect(page.locator(".words .towards.level-5")).to_have_text("LOVE")
     expect(page.locator(".turns li").first).to_have_text("Ana: the report −2.00")
+    expect(page.locator(".turns b")).to_have_text(["Ana:", "so:"])
     expect(page.locator("#announcement")).to_contain_text("Sarcastic")
 
 
@@ -92,7 +99,7 @@ def test_the_microphone(page):
     expect(page.locator("#record")).to_have_text("Stop")
     page.wait_for_timeout(1500)
     page.get_by_role("button", name="Judge").click()
-    expect(page.locator("#result td").first).to_have_text("audio")
+    expect(page.locator("#result td").first).to_have_text("sound")
     expect(page.locator(".sound li").first).to_contain_text("0.0–")
     page.get_by_role("button", name="Remove").click()
     expect(page.locator("#attachments li")).to_have_count(0)
@@ -150,9 +157,9 @@ def test_a_workbooks_sheet_is_chosen_and_the_progress_shown(page, tmp_path, monk
 
     def stalling(detectors, samples):
         assert len(samples) > 100 or release.wait(60)
-        return outcomes_of(detectors, samples)
+        return score_samples(detectors, samples)
 
-    monkeypatch.setattr("deadpan.apps.web.prediction.tables.outcomes_of", stalling)
+    monkeypatch.setattr("deadpan.apps.web.prediction.tables.score_samples", stalling)
     page.set_input_files("#table", tmp_path / "posts.xlsx")
     expect(page.locator("#table-notes .warning")).to_contain_text("'New' is read, not 'Old'")
     page.click("#start")
@@ -174,7 +181,6 @@ def test_a_verdict_is_marked_once_its_input_has_changed(page):
     page.fill("#text", "I love a great long report on a Friday")
     page.click("#dialogue summary")
     page.fill("#context", "Ana: great")
-    page.click("#dialogue summary")
     page.set_input_files(
         "#media", {"name": "a.png", "mimeType": "image/png", "buffer": red_corner()}
     )
@@ -198,6 +204,89 @@ def test_a_verdict_is_marked_once_its_input_has_changed(page):
     held[0].continue_()
     expect(page.locator(".picture")).to_have_count(0)
     expect(page.locator("#stale")).to_be_visible()
+
+
+def test_the_verdict_shows_only_what_is_so(page, tmp_path):
+    with serving(create_app(feeling_detector(threshold=0.953))) as address:
+        page.goto(address)
+        page.fill("#text", "report\x1b[0m day")
+        page.click("#dialogue summary")
+        page.fill("#context", "Disaster: we love moving")
+        page.set_input_files("#media", write_video(tmp_path / "mute.webm", sound=None))
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".turns li")).to_have_text("Disaster: we love moving +3.00")
+        expect(page.locator(".turns b")).to_have_count(0)
+        expect(page.locator("#result tr").last).to_have_text("earlier turns +1.50 no verdict")
+        expect(page.locator(".sentiment")).to_contain_text("feels: negative (−0.60")
+        expect(page.locator("#result h3").nth(1)).to_contain_text("own words")
+        expect(page.locator(".basis")).to_have_text(
+            "The detector dmmd read the text and the earlier turns. It did not read the video. "
+            "Its threshold for “sarcastic” is 95.3%."
+        )
+        check_screen(page, "dialogue")
+        page.click("#dialogue summary")
+        expect(page.locator("#stale")).to_be_visible()
+        page.fill("#text", "love")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".verdict")).to_contain_text("Not sarcastic 95.26%")
+        expect(page.locator(".turns")).to_have_count(0)
+
+        page.fill("#text", "Che bello, un'altra riunione proprio oggi che sono già in ritardo.")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#judge-error")).to_contain_text("does not serve")
+        expect(page.locator(".verdict")).to_have_count(0)
+        page.fill("#language", "en")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".verdict")).to_contain_text("50%")
+
+
+def test_a_picture_that_the_browser_cannot_show_is_judged_without_a_preview(page, tmp_path):
+    pillow_heif.from_pillow(Image.new("RGB", (64, 64), "red")).save(tmp_path / "a.heic")
+    page.set_input_files("#media", tmp_path / "a.heic")
+    expect(page.locator("#attachments")).to_contain_text("No preview")
+    expect(page.locator("#attachments img")).to_have_count(0)
+    page.get_by_role("button", name="Judge").click()
+    expect(page.locator(".verdict")).to_contain_text(f"{sigmoid(4):.0%}")
+
+
+def test_a_blank_header_a_row_in_error_and_a_file_saved_again(page, tmp_path):
+    (file := tmp_path / "t.csv").write_text("id,,comment\n1,love,report\n2,,report\n")
+    page.set_input_files("#table", file)
+    page.select_option("#text_column", label="(unnamed)")
+    expect(page.locator("#rows th.read")).to_have_text("(unnamed)read as text")
+    assert [row["sarcasm_predicted"] for row in scored_rows(page)] == ["1", ""]
+    expect(page.locator("#score-status li")).to_contain_text("t.csv, row 3: the row is empty")
+    check_screen(page, "rows-in-error")
+    file.write_text("id,text\n1,report\n")
+    os.utime(file, (1e9, 1e9))
+    page.click("#start")
+    expect(page.locator("#score-error")).to_contain_text("t.csv has changed or moved")
+    page.set_input_files("#table", file)
+    assert [row["sarcasm_predicted"] for row in scored_rows(page)] == ["0"]
+
+
+def test_a_cancelled_table_is_scored_no_further(page, monkeypatch):
+    jobs, sizes = [], []
+
+    def submit(turns, predictor, samples, submit=TakingTurns.submit):
+        jobs.append(turns)
+        return submit(turns, predictor, samples)
+
+    def until_cancelled(predictor, samples):
+        sizes.append(len(samples))
+        wait_until(lambda: jobs[0].abandoned)
+        return score_samples(predictor, samples)
+
+    monkeypatch.setattr(TakingTurns, "submit", submit)
+    monkeypatch.setattr("deadpan.apps.web.prediction.tables.score_samples", until_cancelled)
+    upload(page, "long.csv", b"text\n" + b"a day\n" * 2000)
+    page.click("#start")
+    while not sizes:
+        page.wait_for_timeout(20)
+    page.click("#cancel")
+    expect(page.locator("#score-status")).to_have_text("Cancelled.")
+    upload(page, "short.csv", b"text\nlove\n")
+    assert (len(scored_rows(page)), sizes) == (1, [512, 1])
 
 
 def test_a_clip_that_is_cut_off_is_said_to_be(page, tmp_path):

@@ -82,6 +82,7 @@ def _timeline(
         name=os.fsencode(recording.name).decode(errors="replace"),
         address=_address(recording.resolve(), output.resolve().parent),
         player="video" if info.has_video else "audio",
+        has_sound=info.has_audio,
         duration=duration,
         ticks=[clock(duration * tick / _TICKS) for tick in range(_TICKS + 1)],
         verdicts=verdicts,

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from deadpan.errors import InputError, LimitError
+from deadpan.errors import InputError, LimitError, NoVerdictError
 
 
 class AsciiJSONResponse(JSONResponse):
@@ -36,7 +36,14 @@ async def answer_error(request: Request, error: Exception) -> Response:
         return error_response(422, describe_invalid(error.errors()[0]))
     if isinstance(error, ClientDisconnect):
         return error_response(400, "the request ended early")
-    return error_response(status_of(error), str(error))
+    return AsciiJSONResponse(describe_error(error), status_of(error))
+
+
+def describe_error(error: Exception) -> dict[str, Any]:
+    """Valid input that gets no verdict also has a `reason`, for programs to act on."""
+    if isinstance(error, NoVerdictError):
+        return {"error": str(error), "reason": error.reason, "language": error.language}
+    return {"error": str(error)}
 
 
 def status_of(error: Exception) -> int:

@@ -1,11 +1,15 @@
-"""Who is let in, and how much work and memory they may hold between them."""
+"""Who is let in, how much work and memory they may hold between them, and until when."""
 
+import asyncio
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
+
+T = TypeVar("T")
 
 _RETRY_SECONDS = 1
 
@@ -22,6 +26,25 @@ def check_key(request: Request, api_key: str | None) -> None:
             "the API key is missing or wrong; send it as Authorization: Bearer KEY",
             {"WWW-Authenticate": "Bearer"},
         )
+
+
+async def unless_abandoned(request: Request, work: Awaitable[T]) -> T:
+    """The result of `work`, which is cancelled if the client leaves. Read the body first."""
+
+    async def cancel_on_leaving() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        working.cancel()
+
+    working, watching = asyncio.ensure_future(work), asyncio.create_task(cancel_on_leaving())
+    try:
+        return await working
+    except asyncio.CancelledError:
+        if watching.done():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watching.cancel()
 
 
 class Capacity:

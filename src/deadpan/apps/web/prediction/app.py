@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +17,12 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from deadpan import pages
 from deadpan.apps.web.common import new_app
 from deadpan.apps.web.prediction import schemas
-from deadpan.apps.web.prediction.admission import Capacity, check_key
+from deadpan.apps.web.prediction.admission import Capacity, check_key, unless_abandoned
 from deadpan.apps.web.prediction.metrics import Measured
 from deadpan.apps.web.prediction.reading import read_samples
-from deadpan.apps.web.prediction.service import Service
+from deadpan.apps.web.prediction.service import ItemReply, Service
 from deadpan.apps.web.prediction.tables import Upload, read_upload
-from deadpan.apps.web.replies import AsciiJSONResponse, status_of
+from deadpan.apps.web.replies import AsciiJSONResponse
 from deadpan.errors import InputError
 from deadpan.explain.page import render_fragment
 from deadpan.predictor import Predictor
@@ -65,18 +65,16 @@ async def _table(request: Request, service: Service) -> AsyncIterator[tuple[Uplo
 
 def _add_api(app: FastAPI, service: Service) -> None:
     async def answer(
-        request: Request, capacity: Capacity, work: Callable[[Sequence[Sample]], Awaitable[Any]]
+        request: Request, capacity: Capacity, work: Callable[[Any], Awaitable[list[ItemReply]]]
     ) -> Response:
         with service.admit(request, capacity) as (admitted, take_places):
             given = await read_samples(admitted)
-            samples = given if isinstance(given, list) else [given]
-            take_places(len(samples) - 1)
-            results = await work(samples)
-        replies = list(map(service.reply, samples, results))
+            items = given if isinstance(given, list) else [given]
+            take_places(len(items) - 1)
+            replies = await unless_abandoned(request, work(items))
         if isinstance(given, list):
-            return AsciiJSONResponse(replies)
-        refused = isinstance(results[0], InputError)
-        return AsciiJSONResponse(replies[0], status_of(results[0]) if refused else 200)
+            return AsciiJSONResponse([reply.body for reply in replies])
+        return AsciiJSONResponse(*replies[0])
 
     @app.post("/v1/predict", openapi_extra=schemas.items_operation(schemas.Prediction))
     async def predict(request: Request) -> Response:
@@ -92,9 +90,7 @@ def _add_api(app: FastAPI, service: Service) -> None:
     async def score(request: Request) -> Response:
         """Score a table. Its picture, sound and video columns are kept but not read."""
         async with _table(request, service) as (upload, scratch):
-            scored = await service.in_table_thread(
-                lambda: upload.score(service.predictor, service.rows_scored)
-            )
+            scored = await unless_abandoned(request, service.score(upload))
             return FileResponse(
                 scored.file,
                 filename=scored.name,
@@ -134,7 +130,7 @@ def _add_page(app: FastAPI, service: Service) -> None:
     @app.get("/page/progress/{job}", include_in_schema=False)
     async def progress(request: Request, job: str) -> Response:
         check_key(request, service.api_key)
-        return AsciiJSONResponse({"rows": service.rows_scored.get(job, 0)})
+        return AsciiJSONResponse({"rows": service.jobs[job].rows if job in service.jobs else 0})
 
     @app.post("/page/explanation", include_in_schema=False)
     async def explanation(request: Request) -> Response:
@@ -142,7 +138,7 @@ def _add_page(app: FastAPI, service: Service) -> None:
             sample = await read_samples(admitted)
             if isinstance(sample, list):
                 raise InputError("the page explains one item; send lists to /v1/explain")
-            (result,) = await service.explain([sample])
+            result = await unless_abandoned(request, service.explanation_of(sample))
             if isinstance(result, InputError):
                 raise result
             return HTMLResponse(await asyncio.to_thread(render_fragment, result, sample))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from pydantic import ValidationError
@@ -29,6 +29,13 @@ _VALUES_AN_ITEM = 1000
 _STRING_OR_VALUE = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[,\[{]', re.DOTALL)
 
 
+class Malformed(NamedTuple):
+    """Stands in a list for an item that is no Sample."""
+
+    error: InputError
+    id: str | int | None
+
+
 def metered(request: Request, take: Callable[[int], None]) -> Request:
     """`request`, with the size of each piece of its body passed to `take` as it arrives."""
 
@@ -44,7 +51,7 @@ def metered(request: Request, take: Callable[[int], None]) -> Request:
     return Request(request.scope, receive)
 
 
-async def read_samples(request: Request) -> Sample | list[Sample]:
+async def read_samples(request: Request) -> Sample | list[Sample | Malformed]:
     kind = request.headers.get("content-type", "").lower()
     if kind.startswith("multipart/form-data"):
         largest = int(limits.REQUEST_MB.value * 1e6)
@@ -59,7 +66,7 @@ async def read_samples(request: Request) -> Sample | list[Sample]:
         return await asyncio.to_thread(_from_body, body, may_be_form)
 
 
-def _from_body(body: IO[bytes], may_be_form: bool) -> Sample | list[Sample]:
+def _from_body(body: IO[bytes], may_be_form: bool) -> Sample | list[Sample | Malformed]:
     body.seek(0)
     try:
         text = body.read().decode("utf-8-sig")
@@ -77,7 +84,15 @@ def _from_body(body: IO[bytes], may_be_form: bool) -> Sample | list[Sample]:
     if not isinstance(value, list):
         return _from_item(value)
     limits.REQUEST_ITEMS.check(len(value), "the request", "split it")
-    return [_from_item(item, f"item {index}: ") for index, item in enumerate(value)]
+    return list(map(_from_listed, value))
+
+
+def _from_listed(value: Any) -> Sample | Malformed:
+    try:
+        return _from_item(value)
+    except InputError as error:
+        given = value.get("id") if isinstance(value, dict) else None
+        return Malformed(error, given if type(given) in (str, int) else None)
 
 
 def _check_values(text: str) -> None:
@@ -91,16 +106,16 @@ def _check_values(text: str) -> None:
         )
 
 
-def _from_item(value: Any, where: str = "") -> Sample:
+def _from_item(value: Any) -> Sample:
     if not isinstance(value, dict):
-        raise InputError(f'{where}send an object such as {{"text": "..."}}, or a list of them')
+        raise InputError('send an object such as {"text": "..."}, or a list of them')
     try:
         return Item.model_validate(value).to_sample()
     except ValidationError as error:
         problem = dict(error.errors(include_input=False)[0])
         if problem["type"] == "extra_forbidden" and len(error.errors()[0]["loc"]) == 1:
             problem["msg"] = f"no such field; the fields are {', '.join(Item.model_fields)}"
-        raise InputError(where + describe_invalid(problem)) from None
+        raise InputError(describe_invalid(problem)) from None
 
 
 def _from_form(parts: Iterable[tuple[str, str | UploadFile]]) -> Sample:

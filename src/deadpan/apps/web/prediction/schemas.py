@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, WithJsonSchema
 from pydantic.json_schema import models_json_schema
@@ -10,7 +10,9 @@ from pydantic_core import PydanticCustomError
 
 from deadpan import limits
 from deadpan.apps.web.prediction.tables import FIELDS
+from deadpan.errors import InputError
 from deadpan.explain import result
+from deadpan.io.languages import parse_language
 from deadpan.sample import Sample, Turn
 
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
@@ -59,19 +61,21 @@ class Item(BaseModel):
     video: Media | None = None
     speaker: str | None = None
     context: str | list[str | SpokenTurn] | None = None
+    language: str | None = Field(None, description="Its ISO 639-1 code, if you know it.")
     id: str | StrictInt | None = Field(None, description="Comes back in the reply.")
     threshold: float | None = Field(None, ge=0, le=1, description="In place of the server's.")
 
     def to_sample(self) -> Sample:
+        if self.language and not parse_language(self.language):
+            raise InputError("language: give an ISO 639-1 code, such as en or pt")
         turns = [self.context] if isinstance(self.context, str) else self.context or []
         context = [t if isinstance(t, str) else Turn(t.text, t.speaker) for t in turns]
         media: dict[str, Any] = {
             name: getattr(self, name) or None for name in ("image", "audio", "video")
         }
         extra = {"id": self.id, "threshold": self.threshold}
-        return Sample(
-            self.text, tags=self.tags, speaker=self.speaker, context=context, extra=extra, **media
-        )
+        given = self.model_dump(include={"text", "tags", "speaker", "language"})
+        return Sample(**given, **media, context=context, extra=extra)
 
 
 class _Verdict(BaseModel):
@@ -85,6 +89,13 @@ class _Verdict(BaseModel):
     transcript: str | None = None
     passage: str | None = None
     picture_text: str | None = None
+    own_words: str | None = Field(None, description="What was judged, if not the whole text.")
+    language: str | None = None
+    sentiment: Literal["negative", "neutral", "positive"] | None = Field(
+        None, description="What the writer really feels, if the detector tells."
+    )
+    sentiment_score: float | None = Field(None, description="P(positive) less P(negative).")
+    overruled: float | None = Field(None, description="The probability that a label replaced.")
     warnings: list[str] = []
 
 
@@ -95,7 +106,9 @@ class Prediction(_Verdict):
 class Explanation(_Verdict):
     """Weights and shares are in log-odds, and are positive towards sarcasm."""
 
+    threshold: float
     base_rate: float
+    unread: list[str]
     shares: list[result.ModalityShare]
     words: list[result.Word]
     picture_words: list[result.Word]
@@ -109,6 +122,8 @@ class Explanation(_Verdict):
 class Error(BaseModel):
     error: str
     id: str | int | None = None
+    reason: str | None = Field(None, description="Why valid input got no verdict.")
+    language: str | None = None
 
 
 _FILE = {"type": "string", "format": "binary"}
@@ -134,7 +149,7 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
     """An operation that takes an item or a list, and gives an `answer` or a list."""
     items = {"type": "array", "items": _ref(Item), "maxItems": int(limits.REQUEST_ITEMS.value)}
     answers = {"type": "array", "items": {"anyOf": [_ref(answer), _ref(Error)]}}
-    form: dict[str, Any] = dict.fromkeys(("text", "tags", "speaker", "id"), _TEXT)
+    form: dict[str, Any] = dict.fromkeys(("text", "tags", "speaker", "language", "id"), _TEXT)
     form["threshold"] = {"type": "number", "minimum": 0, "maximum": 1}
     form |= dict.fromkeys(("image", "audio", "video"), _FILE)
     return _operation(

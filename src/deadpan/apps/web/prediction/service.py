@@ -5,34 +5,43 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
 from deadpan import limits
 from deadpan.apps.web.guards import declared_length
 from deadpan.apps.web.prediction.admission import Capacity, check_key
-from deadpan.apps.web.prediction.batching import Batcher, Result
+from deadpan.apps.web.prediction.batching import Batcher, characters_in
 from deadpan.apps.web.prediction.metrics import Metrics
-from deadpan.apps.web.prediction.reading import metered
+from deadpan.apps.web.prediction.reading import Malformed, metered
+from deadpan.apps.web.prediction.tables import ScoredTable, TakingTurns, Upload
+from deadpan.apps.web.replies import describe_error, status_of
 from deadpan.encoders.batches import BATCH_SIZE
 from deadpan.errors import InputError, keeping_warnings
 from deadpan.explain import Explanation, explain
 from deadpan.io.cells import MEDIA
+from deadpan.prediction import Prediction
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 
-T = TypeVar("T")
-
 _MEDIA_BATCH_SIZE = 8
 _TEXT_BATCHES = 2  # at once, so that the cores have one while the other is prepared or answered
+_LONG_TEXT = 2000  # characters
 _MOST_EXPLANATIONS = 32
 _MOST_TABLES = 4
 _LARGEST_BODIES_HELD = 2
 
 
+class ItemReply(NamedTuple):
+    """`status` is that of a request that holds the item alone."""
+
+    body: dict[str, Any]
+    status: int = 200
+
+
 class Service:
-    """Texts, media, explanations and tables each have a thread, so slow work stalls no other."""
+    """Each kind of work has a thread of its own, so that the slow kinds stall no other."""
 
     def __init__(self, predictor: Predictor, api_key: str | None, queue: int) -> None:
         self.api_key, self.predictor = api_key, predictor
@@ -41,11 +50,13 @@ class Service:
         self.tables = Capacity(_MOST_TABLES)
         self._bytes = Capacity(_LARGEST_BODIES_HELD * limits.REQUEST_MB.value * 1e6)
         self.metrics = Metrics(lambda: self.items.held)
-        self._texts = Batcher(predictor, BATCH_SIZE, self.metrics.batch_size.observe, _TEXT_BATCHES)
-        self._media = Batcher(predictor, _MEDIA_BATCH_SIZE, self.metrics.batch_size.observe)
+        self._texts = Batcher(self._judge, BATCH_SIZE, _TEXT_BATCHES)
+        self._long_texts = Batcher(self._judge, BATCH_SIZE)
+        self._media = Batcher(self._judge, _MEDIA_BATCH_SIZE)
         self._explaining = ThreadPoolExecutor(1, "deadpan-explain")
         self._scoring = ThreadPoolExecutor(1, "deadpan-table")
-        self.rows_scored: dict[str, int] = {}  # for each table in hand, by its sender's name for it
+        self._reading_tables = ThreadPoolExecutor(_MOST_TABLES, "deadpan-upload")
+        self.jobs: dict[str, TakingTurns] = {}  # the tables in hand, by their senders' names
         self._identities: dict[str, dict[str, Any]] = {}
         self.identity(predictor.pick(Sample()))
 
@@ -68,39 +79,67 @@ class Service:
         with capacity.claim(1) as take_places, self._bytes.claim() as take_bytes:
             yield metered(request, take_bytes), take_places
 
-    async def predict(self, samples: Sequence[Sample]) -> list[Result]:
-        pending = [
-            (self._media if any(map(sample.has, MEDIA)) else self._texts).submit(sample)
-            for sample in samples
+    async def predict(self, items: Sequence[Sample | Malformed]) -> list[ItemReply]:
+        lanes: dict[Batcher[ItemReply], dict[int, Sample]] = {}
+        for place, item in enumerate(items):
+            if isinstance(item, Sample):
+                lanes.setdefault(self._lane_for(item), {})[place] = item
+        pending = {
+            place: result
+            for lane, own in lanes.items()
+            for place, result in zip(own, lane.submit(list(own.values())), strict=True)
+        }
+        try:
+            judged = dict(zip(pending, await asyncio.gather(*pending.values()), strict=True))
+        finally:
+            for result in pending.values():  # after a fault, nobody waits for the rest
+                result.cancel()
+        return [
+            judged[place] if isinstance(item, Sample) else _refusal(*item)
+            for place, item in enumerate(items)
         ]
-        return await asyncio.gather(*pending)
 
-    async def explain(self, samples: Sequence[Sample]) -> list[Explanation | InputError]:
+    async def explain(self, items: Sequence[Sample | Malformed]) -> list[ItemReply]:
+        replies = []
         # One at a time, so that other requests take turns with a long list.
+        for item in items:
+            if isinstance(item, Sample):
+                found = await self.explanation_of(item)
+                replies.append(await asyncio.to_thread(self._reply, item, found))
+            else:
+                replies.append(_refusal(*item))
+        return replies
+
+    async def explanation_of(self, sample: Sample) -> Explanation | InputError:
         loop = asyncio.get_running_loop()
-        return [await loop.run_in_executor(self._explaining, self._explain, s) for s in samples]
+        return await loop.run_in_executor(self._explaining, self._explain, sample)
 
-    async def in_table_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._scoring, work)
-
-    def reply(self, sample: Sample, result: Result | Explanation) -> dict[str, Any]:
-        """With the item's own id and threshold, and the detector that judged it."""
-        own = {} if sample.extra["id"] is None else {"id": sample.extra["id"]}
-        if isinstance(result, InputError):
-            return own | {"error": str(result)}
-        reply = own | result.to_dict() | self.identity(self.predictor.pick(sample))
-        if (threshold := sample.extra["threshold"]) is not None:
-            reply["sarcastic"] = reply["probability"] >= threshold
-            for share in reply.get("shares", ()):
-                share["sarcastic_alone"] = share["probability_alone"] >= threshold
-        self.metrics.probability.labels(reply["detector"]).observe(reply["probability"])
-        return reply
+    async def score(self, upload: Upload) -> ScoredTable:
+        """If it is cancelled, it ends with the shard in hand, before the upload's folder goes."""
+        self.jobs[upload.job] = turns = TakingTurns(self._scoring)
+        loop = asyncio.get_running_loop()
+        work = loop.run_in_executor(self._reading_tables, upload.score, self.predictor, turns)
+        try:
+            return await asyncio.shield(work)
+        finally:
+            turns.abandoned = True
+            self.jobs.pop(upload.job, None)
+            await asyncio.gather(work, return_exceptions=True)
 
     def close(self) -> None:
-        self._texts.close()
-        self._media.close()
-        self._explaining.shutdown()
-        self._scoring.shutdown()
+        for lane in (self._texts, self._long_texts, self._media):
+            lane.close()
+        for threads in (self._explaining, self._reading_tables, self._scoring):
+            threads.shutdown()
+
+    def _lane_for(self, sample: Sample) -> Batcher[ItemReply]:
+        if any(map(sample.has, MEDIA)):
+            return self._media
+        return self._long_texts if characters_in(sample) > _LONG_TEXT else self._texts
+
+    def _judge(self, samples: list[Sample]) -> list[ItemReply]:
+        self.metrics.batch_size.observe(len(samples))
+        return list(map(self._reply, samples, self.predictor.judge(samples)))
 
     def _explain(self, sample: Sample) -> Explanation | InputError:
         try:
@@ -110,3 +149,27 @@ class Service:
             return error
         warnings = tuple(dict.fromkeys([*found.prediction.warnings, *kept]))
         return replace(found, prediction=replace(found.prediction, warnings=warnings))
+
+    def _reply(self, sample: Sample, result: Prediction | Explanation | InputError) -> ItemReply:
+        """With the item's own id and threshold, and the detector that judged it."""
+        if isinstance(result, InputError):
+            return _refusal(result, sample.extra["id"])
+        body = _named(sample.extra["id"]) | result.to_dict()
+        known = sample.replace(language=body.get("language", sample.language))
+        body |= self.identity(self.predictor.pick(known))
+        if (threshold := sample.extra["threshold"]) is not None:
+            body["sarcastic"] = body["probability"] >= threshold
+            body |= {"threshold": threshold} if "threshold" in body else {}
+            for share in body.get("shares", ()):
+                if share["probability_alone"] is not None:
+                    share["sarcastic_alone"] = share["probability_alone"] >= threshold
+        self.metrics.probability.labels(body["detector"]).observe(body["probability"])
+        return ItemReply(body)
+
+
+def _refusal(error: InputError, item_id: str | int | None) -> ItemReply:
+    return ItemReply(_named(item_id) | describe_error(error), status_of(error))
+
+
+def _named(item_id: str | int | None) -> dict[str, Any]:
+    return {} if item_id is None else {"id": item_id}

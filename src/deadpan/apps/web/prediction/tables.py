@@ -4,22 +4,25 @@ import asyncio
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from starlette.datastructures import UploadFile
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from deadpan.apps.score.bulk import score_tables
 from deadpan.apps.score.inputs import open_source
+from deadpan.apps.score.results import ERROR
 from deadpan.apps.score.runners import InProcess, Pending
 from deadpan.apps.score.shards import score_samples
 from deadpan.errors import InputError, keeping_warnings, reword
 from deadpan.io.cells import MEDIA
 from deadpan.io.columns import KNOWN_NAMES, PARTS, fold_name
-from deadpan.io.tables import FORMATS, Table, is_table, open_table
+from deadpan.io.tables import FORMATS, Table, is_table, open_table, read_table
 from deadpan.io.tables.base import cell_text
 from deadpan.io.tables.json_rows import JsonTable
 from deadpan.predictor import Predictor
@@ -39,19 +42,21 @@ class ScoredTable(NamedTuple):
     summary: dict[str, Any]
 
 
-class _Counting(InProcess):
-    """Tells `advance` of the rows that it has scored."""
+class TakingTurns(InProcess):
+    """Scores one table's shards in a thread that all tables share, and counts its `rows`."""
 
-    def __init__(self, advance: Callable[[int], None]) -> None:
-        self._advance = advance
+    def __init__(self, thread: Executor) -> None:
+        self._thread, self.rows, self.abandoned = thread, 0, False
 
     def submit(self, predictor: Predictor, samples: Sequence[Sample]) -> Pending:
         def score() -> Any:
+            if self.abandoned:
+                raise ClientDisconnect
             results = score_samples(predictor, samples)
-            self._advance(len(samples))
+            self.rows += len(samples)
             return results
 
-        return score
+        return self._thread.submit(score).result
 
 
 async def read_upload(request: Request, folder: Path) -> "Upload":
@@ -72,8 +77,10 @@ class Upload:
         known = "".join(each for each in last if is_table(Path(f"a{each}"), loosely=True))
         suffix = suffix.lower() if suffix.lower() in FORMATS else ".csv"
         self._given, self._scored = folder / f"given{known or suffix}", folder / f"scored{suffix}"
-        self._scored_name, self._job = f"{stem}-scored{suffix}", fields.get("job", "")
-        given = {FIELDS[name]: value.strip() for name, value in fields.items() if name in FIELDS}
+        self._scored_name, self.job = f"{stem}-scored{suffix}", fields.get("job", "")
+        # A column's name is not stripped, since a space names the one whose header is blank.
+        given = {FIELDS[name]: value for name, value in fields.items() if name in FIELDS}
+        given |= {part: given[part].strip() for part in PARTS if part in given}
         # An empty field turns context or tags off; the rest are then found.
         self._chosen = dict.fromkeys(MEDIA, "") | {
             key: value for key, value in given.items() if value or key in ROLES[1:]
@@ -105,30 +112,24 @@ class Upload:
                 "problem": problem,
             }
 
-    def score(self, predictor: Predictor, rows_scored: dict[str, int]) -> ScoredTable:
-        """While it runs, `rows_scored` has its count under the form's field `job`."""
-
-        def advance(rows: int) -> None:
-            rows_scored[self._job] = rows_scored.get(self._job, 0) + rows
-
+    def score(self, predictor: Predictor, turns: TakingTurns) -> ScoredTable:
         with self._opened() as (table, warnings):
             source = open_source(table, self._chosen, self._given.parent)
-            try:
-                done = score_tables([source], self._scored, predictor, _Counting(advance))
-            finally:
-                rows_scored.pop(self._job, None)
+            done = score_tables([source], self._scored, predictor, turns)
         warnings += [f"in {n:,} of {done.read:,} rows, {why}" for why, n in done.warnings.items()]
         known = {fold_name(column) for column in table.columns} & KNOWN_NAMES
-        summary = {
+        summary: dict[str, Any] = {
             "rows": done.read,
             "sarcastic": done.sarcastic,
             "errors": done.read - done.scored,
             "ignored_columns": sorted(name for name in known if name.startswith(MEDIA)),
         }
-        if warnings:  # few and short, since the summary travels in a header
-            summary["warnings"] = [
-                self._worded(w)[:_LONGEST_SHOWN] for w in warnings[:_MOST_WARNINGS]
-            ]
+        cells = (row.cells.get(ERROR) for row in read_table(self._scored)) if done.errors else ()
+        errors = list(islice(filter(None, cells), min(summary["errors"], _ROWS_SHOWN)))
+        # Few and short, since the summary travels in a header.
+        for name, messages in (("warnings", warnings[:_MOST_WARNINGS]), ("first_errors", errors)):
+            if messages:
+                summary[name] = [self._worded(message)[:_LONGEST_SHOWN] for message in messages]
         return ScoredTable(self._scored, self._scored_name, summary)
 
     @contextmanager

@@ -44,6 +44,8 @@ function attach(file) {
     byId("choose").focus();
   });
   const preview = element(PREVIEWS[kind], { src: address, alt: "", controls: true });
+  // The server reads more formats than a browser shows, such as HEIC.
+  preview.onerror = () => preview.replaceWith(element("small", {}, "No preview"));
   const node = element("li", {}, preview, element("span", {}, file.name), remove);
   byId("attachments").append(node);
   attached.set(slot, { kind, file, address, node });

@@ -2,23 +2,27 @@ import { attached, finishRecording } from "./attachments.js";
 import { byId } from "./dom.js";
 import { ask } from "./server.js";
 
-const SPOKEN_BY = /^(\p{L}[\p{L}.'-]*(?: \p{Lu}[\p{L}.'-]*){0,2}):\s+(\S.*)$/u;
+const SPOKEN_BY = /^([^:]+):\s*(\S.*)$/u;
 
 let underWay = null;
 let edits = 0;
 
-function turnsIn(text) {
+// “Disaster: we are moving” and “Ana: we are moving” look alike, so the user says which it is.
+function turnsIn(text, named) {
   return text.split("\n").map((line) => line.trim()).filter(Boolean).map((line) => {
-    const [, speaker, said] = SPOKEN_BY.exec(line) ?? [];
-    return speaker ? { speaker, text: said } : { text: line };
+    const [, speaker, said] = (named && SPOKEN_BY.exec(line)) || [];
+    return speaker ? { speaker: speaker.trim(), text: said } : { text: line };
   });
 }
 
 function readForm() {
   const form = new FormData();
   form.set("text", byId("text").value);
-  form.set("context", JSON.stringify(turnsIn(byId("context").value)));
-  form.set("speaker", byId("speaker").value.trim());
+  form.set("language", byId("language").value.trim());
+  if (byId("dialogue").open) {
+    form.set("context", JSON.stringify(turnsIn(byId("context").value, byId("named").checked)));
+    form.set("speaker", byId("speaker").value.trim());
+  }
   for (const { kind, file } of attached.values()) form.set(kind, file);
   return form;
 }
@@ -53,6 +57,7 @@ async function judge() {
     markStale(false);
     byId("announcement").textContent = "";
     byId("judge-error").textContent = error.message;
+    if (error.reply?.language) byId("language-box").hidden = false;
   }
   result.ariaBusy = "false";
 }
@@ -67,6 +72,9 @@ byId("judge").addEventListener("keydown", (event) => {
   judge();
 });
 byId("judge").addEventListener("input", () => markStale(++edits));
+byId("dialogue").addEventListener("toggle", () => {
+  if (byId("context").value.trim() || byId("speaker").value.trim()) markStale(++edits);
+});
 byId("key").addEventListener("keydown", (event) => {
   if (event.key === "Enter") (byId("score-error").textContent ? byId("score") : byId("judge")).requestSubmit();
 });

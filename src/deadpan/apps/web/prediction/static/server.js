@@ -2,6 +2,13 @@
 
 import { byId } from "./dom.js";
 
+// A browser refuses to send a file that was saved again, and reports that as a network error.
+async function checkUnchanged(file) {
+  await file.slice(0, 1).arrayBuffer().catch(() => {
+    throw Object.assign(new Error(`${file.name} has changed or moved since you chose it. Choose it again.`), { file });
+  });
+}
+
 // With a form it posts, and without one it gets.
 export async function ask(address, form, signal) {
   const key = byId("key").value.trim();
@@ -12,7 +19,9 @@ export async function ask(address, form, signal) {
   try {
     response = await fetch(address, { method: form ? "POST" : "GET", body: form, headers, signal });
   } catch (error) {
-    throw signal?.aborted ? error : new Error("The server cannot be reached. Is it still running?");
+    if (signal?.aborted) throw error;
+    for (const file of form?.values() ?? []) if (file instanceof File) await checkUnchanged(file);
+    throw new Error("The server cannot be reached. Is it still running?");
   }
   if (response.ok) return response;
   if (response.status === 401) {
@@ -21,5 +30,7 @@ export async function ask(address, form, signal) {
     throw new Error(key ? "That API key is wrong." : "This server needs an API key. Enter it above.");
   }
   const reply = await response.json().catch(() => ({}));
-  throw new Error(reply.error ?? `The server answered ${response.status}. Try again.`);
+  // The code before a message and the backticks in it are for programs.
+  const message = reply.error?.replace(`${reply.reason}: `, "").replace(/`(\w+)`/g, "$1");
+  throw Object.assign(new Error(message ?? `The server answered ${response.status}. Try again.`), { reply });
 }

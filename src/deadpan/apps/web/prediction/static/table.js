@@ -14,6 +14,9 @@ let underWay = null;
 
 const count = (number) => number.toLocaleString("en");
 const rowsIn = (number) => `${count(number)} ${number === 1 ? "row" : "rows"}`;
+// An empty value means no column, so a space stands for the one whose header is blank.
+const valueOf = (name) => (name === "" ? " " : name);
+const labelOf = (name) => name.trim() || "(unnamed)";
 const notes = (messages) => messages.map((each) => element("p", { className: "warning" }, `Note: ${each}.`));
 
 function readForm() {
@@ -30,14 +33,23 @@ async function run(work) {
   byId("score-error").textContent = "";
   byId("score-status").replaceChildren();
   byId("start").disabled = true;
+  byId("cancel").hidden = work !== score;
   try {
     await work(signal);
   } catch (error) {
     if (signal.aborted) return;
     byId("score-status").replaceChildren();
     byId("score-error").textContent = error.message;
+    if (error.file) forgetFile();
   }
+  byId("cancel").hidden = true;
   byId("start").disabled = !shown || Boolean(shown.problem);
+}
+
+// Otherwise choosing the same file again would be no change.
+function forgetFile() {
+  [byId("table").value, shown] = ["", null];
+  byId("preview").hidden = true;
 }
 
 function offer(field, options, value) {
@@ -55,13 +67,13 @@ function showPreview({ columns, rows, roles, total, sheet, sheets, header, warni
   for (const role of ROLES) {
     const field = `${role}_column`;
     const none = ["", role === "text" ? "Choose one" : "None"];
-    offer(field, [none, ...columns.map((name) => [name])], roles[role] ?? chosen[field] ?? "");
+    offer(field, [none, ...columns.map((name) => [valueOf(name), labelOf(name)])], valueOf(roles[role]) ?? chosen[field] ?? "");
   }
   const roleOf = (name) => Object.keys(roles).find((role) => roles[role] === name);
   const cell = (tag, place, ...content) =>
     element(tag, { className: roleOf(columns[place]) ? "read" : "", dir: "auto" }, ...content);
   const heading = (name, place) =>
-    cell("th", place, name || "(unnamed)", roleOf(name) ? element("small", {}, `read as ${roleOf(name)}`) : "");
+    cell("th", place, labelOf(name), roleOf(name) ? element("small", {}, `read as ${roleOf(name)}`) : "");
   byId("rows").replaceChildren(
     element("tr", {}, ...columns.map(heading)),
     ...rows.map((row) => element("tr", {}, ...row.map((text, place) => cell("td", place, text)))),
@@ -74,8 +86,8 @@ function showPreview({ columns, rows, roles, total, sheet, sheets, header, warni
 
 function preview() {
   shown = null;
-  if (!byId("table").files.length) return;
   run(async (signal) => {
+    if (!byId("table").files.length) return;
     byId("score-status").textContent = "Reading…";
     shown = await (await ask("page/table", readForm(), signal)).json();
     byId("score-status").textContent = "";
@@ -84,7 +96,7 @@ function preview() {
 }
 
 function showSummary(response, file) {
-  const { rows, sarcastic, errors, warnings = [], ignored_columns: ignored } =
+  const { rows, sarcastic, errors, warnings = [], first_errors: firstErrors = [], ignored_columns: ignored } =
     JSON.parse(response.headers.get("Deadpan-Summary"));
   const header = response.headers.get("Content-Disposition");
   const encoded = /filename\*=utf-8''(.+)/i.exec(header);
@@ -93,11 +105,12 @@ function showSummary(response, file) {
   download = URL.createObjectURL(file);
   const link = element("a", { href: download, download: name }, name);
   const share = rows > errors ? ` (${Math.round((100 * sarcastic) / (rows - errors))}% of those scored)` : "";
-  if (errors) warnings.push(`${rowsIn(errors)} could not be scored; sarcasm_error says why`);
   if (ignored.length) warnings.push(`the files named under ${ignored.join(" and ")} were not read; deadpan score reads them`);
   byId("score-status").replaceChildren(
     element("p", {}, `${rowsIn(rows)}, ${count(sarcastic)} sarcastic${share}. `, link),
     ...notes(warnings.filter((each) => !shown.warnings.includes(each))),
+    ...notes(errors ? [`${rowsIn(errors)} could not be scored; the column sarcasm_error says why for each`] : []),
+    element("ul", { hidden: !errors }, ...firstErrors.map((each) => element("li", { dir: "auto" }, each))),
   );
   link.click();
 }
@@ -125,6 +138,10 @@ byId("score").addEventListener("change", ({ target }) => {
   const kept = { table: {}, sheet: {}, records: {}, header: chosen.sheet ? { sheet: chosen.sheet } : {} }[target.id] ?? chosen;
   chosen = target.id === "table" ? kept : { ...kept, [target.id]: target.value };
   preview();
+});
+byId("cancel").addEventListener("click", async () => {
+  await run(() => (byId("score-status").textContent = "Cancelled."));
+  byId("start").focus();
 });
 byId("score").addEventListener("submit", (event) => {
   event.preventDefault();
