@@ -42,7 +42,8 @@ def add_files(
             # Imported here, because a table may not need PyAV.
             from deadpan.apps.corpus.ingest.add_recording import add_recording
 
-            total += add_recording(corpus, file, subtitles or _sidecar(file), source, cutting)
+            beside = subtitles or _sidecar(file)
+            total += add_recording(corpus, file, beside, source, cutting, columns.get("encoding"))
         else:
             total += add_table(corpus, file, columns, source, id_prefix)
     return total

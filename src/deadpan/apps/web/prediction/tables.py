@@ -115,7 +115,7 @@ class Upload:
     def score(self, predictor: Predictor, turns: TakingTurns) -> ScoredTable:
         with self._opened() as (table, warnings):
             source = open_source(table, self._chosen, self._given.parent)
-            done = score_tables([source], self._scored, predictor, turns)
+            done = score_tables([source], self._scored, predictor, turns, scratch=True)
         warnings += [f"in {n:,} of {done.read:,} rows, {why}" for why, n in done.warnings.items()]
         known = {fold_name(column) for column in table.columns} & KNOWN_NAMES
         summary: dict[str, Any] = {
