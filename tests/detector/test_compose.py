@@ -42,6 +42,7 @@ def test_a_video_that_cannot_be_heard_changes_no_verdict(tmp_path, sound):
     assert "the video has no sound" in unheard.warnings
     assert heard.modalities == ("text", "audio") and "not sound or video" in str(broken)
     unread = [routed.explain(Sample("great", video=video)).unread for video in (mute, loud)]
+    assert routed.explain(Sample("great", video=mute)).prediction == unheard
     assert unread == [("video",), ("frames",)]
 
 

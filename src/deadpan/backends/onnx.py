@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -32,6 +32,7 @@ _TOKENS_A_BATCH = 384
 _TOKENS_A_CALL = 8  # about what one more call costs, whatever it holds
 _TOKENS_TO_SHARE = 128  # fewer are not worth a second core's call
 _PICTURES_AT_ONCE = 4
+_QUEUED_A_CORE = 2
 
 
 class OnnxBackend(Backend):
@@ -113,8 +114,8 @@ class OnnxBackend(Backend):
         self, work: Callable[[list[T]], R], rows: Sequence[T], batches: list[list[int]]
     ) -> list[R]:
         """`work` on each batch of indices, on all cores."""
-        workers = _workers(os.getpid(), core_count() if self._on_cpu else 1)
-        return list(workers.map(work, ([rows[index] for index in batch] for batch in batches)))
+        parts = ([rows[index] for index in batch] for batch in batches)
+        return by_turns(work, parts, core_count() if self._on_cpu else 1)
 
     @property
     def _on_cpu(self) -> bool:
@@ -159,6 +160,16 @@ def cpu_batches(lengths: Sequence[int], size: int, cores: int) -> list[list[int]
         else:
             batches.append([index])
     return batches
+
+
+def by_turns(work: Callable[[T], R], parts: Iterable[T], cores: int) -> list[R]:
+    """Only a few parts are queued at a time, so that another thread's call need not wait long."""
+    workers, calls = _workers(os.getpid(), cores), []
+    for part in parts:
+        calls.append(workers.submit(work, part))
+        if len(calls) > _QUEUED_A_CORE * cores:
+            calls[-1 - _QUEUED_A_CORE * cores].result()
+    return [call.result() for call in calls]
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from deadpan.explain import occlusion
 from deadpan.explain.result import Explanation, Trait
 from deadpan.explain.shapley import modality_shares
-from deadpan.explain.variants import Variants
+from deadpan.explain.variants import Variants, verdict_on
 from deadpan.explain.words import weigh_words
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
@@ -17,8 +17,9 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
     Raises:
         InputError: `detector` cannot judge the sample.
     """
-    detector = detector.pick(sample)
-    variants = Variants(detector, sample)
+    # A router gives the verdict, but every variant must go to the same member of it.
+    prediction, detector = verdict_on(detector, sample), detector.pick(sample)
+    variants = Variants(detector, sample, prediction)
     return Explanation(
         prediction=variants.prediction,
         base_rate=detector.base_rate,

@@ -15,9 +15,9 @@ from deadpan.sample import Sample
 class Variants:
     """Scores are log-odds, which unlike probabilities still move when a verdict is sure."""
 
-    def __init__(self, predictor: Predictor, sample: Sample) -> None:
+    def __init__(self, predictor: Predictor, sample: Sample, prediction: Prediction) -> None:
         self._predictor = predictor
-        self.prediction = prediction = self._judge(sample)
+        self.prediction = prediction
         self.prior = math.log(predictor.base_rate / (1 - predictor.base_rate))
         self.log_odds = prediction.log_odds
         # What was heard and seen is held as given, so that no variant derives it again.
@@ -36,13 +36,7 @@ class Variants:
 
     def overflows(self, text: str) -> bool:
         """Whether the end of `text` would be left unread."""
-        return self._judge(_in_any_language(Sample(text))).truncated
-
-    def _judge(self, sample: Sample) -> Prediction:
-        (result,) = self._predictor.try_many([sample])
-        if isinstance(result, InputError):
-            raise result
-        return result
+        return verdict_on(self._predictor, _in_any_language(Sample(text))).truncated
 
     def reads(self, modality: str) -> bool:
         """Whether the model itself is given `modality`. A picture may reach it as words."""
@@ -79,6 +73,13 @@ class Variants:
                 raise result
             scores.append(math.nan if isinstance(result, InputError) else result.log_odds)
         return np.array(scores)
+
+
+def verdict_on(predictor: Predictor, sample: Sample) -> Prediction:
+    (result,) = predictor.try_many([sample])
+    if isinstance(result, InputError):
+        raise result
+    return result
 
 
 def _in_any_language(sample: Sample) -> Sample:

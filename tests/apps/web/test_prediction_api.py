@@ -24,6 +24,7 @@ from deadpan.apps.web.common import is_loopback
 from deadpan.apps.web.prediction import create_app
 from deadpan.apps.web.prediction.batching import choose_batch
 from deadpan.apps.web.prediction.tables import TakingTurns
+from deadpan.backends.onnx import by_turns
 from deadpan.choosing import load_predictor
 from deadpan.cli.main import main
 from deadpan.io.tables import read_table, write_table
@@ -225,6 +226,31 @@ def test_long_texts_stall_no_short_one_and_are_dropped_with_their_client(monkeyp
         release.set()
         assert predict(client, {"text": "day " * 1000}).is_success
     assert [len(sample.text) for sample in long_ones] == [50_000, 4000]
+
+
+def test_the_cores_are_shared_between_a_long_call_and_a_short_one():
+    done, submitted = [], threading.Event()
+
+    def work(part):
+        assert submitted.wait(60)
+        done.append(part)
+        return part
+
+    def short_call():
+        yield "short"
+        submitted.set()
+
+    def long_call():
+        for part in range(50):
+            yield part
+            if part == 1:
+                started.set()
+
+    started = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        long_result = pool.submit(by_turns, work, long_call(), 1)
+        assert started.wait(60) and by_turns(work, short_call(), 1) == ["short"]
+    assert long_result.result() == list(range(50)) and done.index("short") <= 3
 
 
 def test_tables_take_turns(monkeypatch):

@@ -265,6 +265,13 @@ def test_a_blank_header_a_row_in_error_and_a_file_saved_again(page, tmp_path):
     assert [row["sarcasm_predicted"] for row in scored_rows(page)] == ["0"]
 
 
+def test_an_encoding_in_doubt_can_be_named(page):
+    upload(page, "t.csv", "text\nдень\n".encode("koi8-r"))
+    page.fill("#encoding", "koi8-r")
+    page.keyboard.press("Tab")
+    expect(page.locator("#rows td")).to_have_text("день")
+
+
 def test_a_cancelled_table_is_scored_no_further(page, monkeypatch):
     jobs, sizes = [], []
 

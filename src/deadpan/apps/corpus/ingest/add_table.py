@@ -62,8 +62,8 @@ def add_table(
         with corpus.transaction():
             for number, entry in batch:
                 try:
-                    if free := entry.free_id(corpus):
-                        result.added += insert_items(corpus, [replace(entry.item, id=free)])
+                    if item_id := entry.free_id(corpus):
+                        result.added += insert_items(corpus, [replace(entry.item, id=item_id)])
                     else:
                         result.present += 1
                 except InputError as error:

@@ -22,6 +22,7 @@ const notes = (messages) => messages.map((each) => element("p", { className: "wa
 function readForm() {
   const form = new FormData();
   form.set("table", byId("table").files[0]);
+  form.set("encoding", byId("encoding").value);
   for (const [field, value] of Object.entries(chosen)) form.set(field, value);
   return form;
 }
@@ -43,6 +44,7 @@ async function run(work) {
     if (error.file) forgetFile();
   }
   byId("cancel").hidden = true;
+  if (byId("score").textContent.includes("the encoding field")) byId("encoding-box").hidden = false;
   byId("start").disabled = !shown || Boolean(shown.problem);
 }
 
@@ -133,10 +135,10 @@ async function score(signal) {
 }
 
 byId("score").addEventListener("change", ({ target }) => {
-  if (target.id === "table") byId("preview").hidden = true;
-  // Another file, sheet, list or header has other columns.
-  const kept = { table: {}, sheet: {}, records: {}, header: chosen.sheet ? { sheet: chosen.sheet } : {} }[target.id] ?? chosen;
-  chosen = target.id === "table" ? kept : { ...kept, [target.id]: target.value };
+  if (target.id === "table") [byId("preview").hidden, byId("encoding").value] = [true, ""];
+  // Another file, encoding, sheet, list or header has other columns.
+  const kept = { table: {}, encoding: {}, sheet: {}, records: {}, header: chosen.sheet ? { sheet: chosen.sheet } : {} }[target.id] ?? chosen;
+  chosen = ["table", "encoding"].includes(target.id) ? kept : { ...kept, [target.id]: target.value };
   preview();
 });
 byId("cancel").addEventListener("click", async () => {
