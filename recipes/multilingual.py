@@ -1,0 +1,141 @@
+"""Rebuild the bundled `post-multilingual`, its figures and its card, and route to it by default."""
+
+import argparse
+import json
+import shutil
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from scipy.special import logit
+
+from deadpan import Detector, Sample
+from deadpan.backends.modules import Modules
+from deadpan.backends.weights import read_weights
+from deadpan.evaluation.evaluate import Evaluation
+from deadpan.export import export
+from deadpan.export.borrowing import borrow_weights
+from deadpan.files import atomic_folder, write_text
+from deadpan.models.registry import find_architecture
+from deadpan.steps.calibration import Calibration, fit_calibration
+from deadpan.store.folder import BUNDLED_FOLDER, CARD, DEFAULT, MANIFEST
+from deadpan.store.seen import row_hashes
+from recipes import corpora, figures, scoreboard, sources
+from recipes.measures.bench import Bench
+from recipes.measures.languages import at_own_share, by_corpus, languages
+from recipes.stage import Workshop, show_progress
+
+NAME, STAGE = "post-multilingual", "multilingual"
+_LEAST_AUC, _MOST_CALIBRATION_ERROR, _BEYOND_CHANCE = 0.70, 0.10, 2.58
+# No sample of what users bring is at hand in these languages, so this share is an assumption.
+_BASE_RATE = 0.15
+_CHECKED_ROWS, _TOLERANCE = 10, 0.01  # of each corpus; in probability
+
+
+def calibrated(bench: Bench) -> Calibration:
+    """With each corpus's share of sarcasm known, so that none of them sets the level."""
+    parts = by_corpus(bench).values()
+    shares = [np.clip(np.mean([row.label for row in rows]), 0.01, 0.99) for rows in parts]
+    priors = np.repeat(logit(shares), [len(rows) for rows in parts])
+    log_odds = np.concatenate([bench.log_odds(rows) for rows in parts])
+    labels = np.array([row.label for rows in parts for row in rows])
+    return fit_calibration(log_odds, labels, priors=priors).at_base_rate(_BASE_RATE)
+
+
+def validated(bench: Bench) -> dict[str, dict]:
+    """For each language, the mean of its corpora's scores by their rows, and if it is served."""
+    results = defaultdict(list)
+    for (_, language), rows in by_corpus(bench).items():
+        if len({row.label for row in rows}) == 2:
+            results[language].append(at_own_share(bench, rows))
+    found = {}
+    for language, own in sorted(results.items()):
+        sizes = [len(each.samples) for each in own]
+        auc, error = (
+            np.average([e[m] for e in own], weights=sizes) for m in ("auc", "calibration_error")
+        )
+        is_calibrated = error <= _MOST_CALIBRATION_ERROR or all(map(_is_within_chance, own))
+        served = bool(auc >= _LEAST_AUC and is_calibrated)
+        found[language] = {
+            "rows": sum(sizes),
+            "auc": auc,
+            "calibration_error": error,
+            "served": served,
+        }
+    return found
+
+
+def _is_within_chance(result: Evaluation) -> bool:
+    """Spiegelhalter's test. On tens of rows, even true probabilities show a large binned error."""
+    p, lean = result.probabilities, 1 - 2 * result.probabilities
+    return abs(np.sum((result.labels - p) * lean)) <= _BEYOND_CHANCE * np.sqrt(
+        np.sum(lean**2 * p * (1 - p))
+    )
+
+
+def write_lean_copy(detector: Detector, folder: Path, checked: list[Sample]) -> None:
+    """An ONNX copy that holds only what was tuned. The rest comes from the encoder's download."""
+    exact = [each.probability for each in detector.predict_many(checked)]
+    config, backend = detector.config, detector.backend
+    # Loading folds the adapters into the encoder's weights, which could then not be borrowed.
+    backend.modules = Modules(config, backend.preparers, find_architecture(config.architecture))
+    backend.modules.load_trained(read_weights(detector.folder))
+    backend.modules.eval()
+    export(detector, folder, "fp32", checked)
+    borrow_weights(folder / "text.onnx", config.streams["text"])
+    (folder / "text.tokenizer.json").unlink()
+    copied = [each.probability for each in Detector.load(folder).predict_many(checked)]
+    if not np.allclose(copied, exact, atol=_TOLERANCE):
+        raise RuntimeError("the copy differs from the detector; its tokenizer cannot be borrowed")
+
+
+def bundle(workshop: Workshop, output: Path) -> dict:
+    """Gives the figures. The languages are chosen before any test part is scored."""
+    sources.check(workshop.data)
+    trained = Detector.load(workshop.trained(STAGE))
+    bench = Bench(trained, workshop.data, "valid", workshop.most)
+    calibration = calibrated(bench).model_dump()
+    bench = replace(bench, detector=trained.changed(steps=[*trained.manifest.steps, calibration]))
+    validation = validated(bench)
+    served = tuple(language for language, found in validation.items() if found["served"])
+    english = Bench(Detector.load("post"), workshop.data, "test", workshop.most)
+    tests = {"ours": languages(replace(bench, part="test")), "english": languages(english)}
+    measured = scoreboard.rounded({"validation": validation, "served": served, **tests})
+
+    config = trained.config.model_copy(update={"language": served})
+    steps = [*config.steps(), *bench.detector.manifest.steps[-2:]]
+    detector = trained.changed(config=config, steps=steps)
+    detector.seen = {"train": row_hashes(workshop.learned(STAGE))}
+    checked = [row for rows in by_corpus(bench).values() for row in rows[:_CHECKED_ROWS]]
+    write_lean_copy(detector, lean := workshop.build / NAME, checked)
+    templates = Environment(
+        loader=FileSystemLoader(corpora.HERE / "cards"), undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters |= figures.FILTERS
+    card = templates.get_template("multilingual.md.jinja")
+    with atomic_folder(output) as draft:
+        shutil.copytree(lean, draft, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+        write_text(draft / CARD, card.render(measured, config=config, base_rate=_BASE_RATE))
+    return measured
+
+
+def route_by_default(served: list[str]) -> None:
+    router = json.loads((file := BUNDLED_FOLDER / DEFAULT / MANIFEST).read_bytes())
+    router["steps"][0]["rules"][NAME] = served
+    write_text(file, json.dumps(router, indent=1) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    workshop = Workshop(parser.parse_args().data)
+    show_progress()
+    measured = bundle(workshop, BUNDLED_FOLDER / NAME)
+    figures.write_result(NAME, measured)
+    route_by_default(measured["served"])
+
+
+if __name__ == "__main__":
+    main()
