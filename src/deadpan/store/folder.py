@@ -15,11 +15,11 @@ from deadpan.store.manifest import FORMAT_VERSION, Manifest
 MANIFEST, LOG, CARD = "config.json", "training_log.jsonl", "README.md"
 WEIGHTS, PROBE, SEEN = "model.safetensors", "probe.json", "seen.safetensors"
 ORIGINAL = "original"  # in an export, the folder of the torch detector that it came from
+BORROWED = ".borrowed.json"  # after a graph's name: the weights that it takes from a download
+_WEIGHT_FILES = ("*.onnx", f"*{BORROWED}", WEIGHTS)
 NETWORK_FILES = (*_WEIGHT_FILES, "*.tokenizer.json", "*.framing.json", "*.speech.json", PROBE)
 
 DEFAULT = "auto"
-BORROWED = ".borrowed.json"  # after a graph's name: the weights that it takes from a download
-_WEIGHT_FILES = ("*.onnx", f"*{BORROWED}", WEIGHTS)
 SEEDS = "seeds"  # a folder of detectors that differ from this one in their seed
 BUNDLED = (DEFAULT, "post", "post-large", "dialogue")
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
