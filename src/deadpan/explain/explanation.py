@@ -1,9 +1,11 @@
 """Gathers the weights of every part of an input."""
 
+from collections.abc import Collection
+
 from deadpan.explain import occlusion
 from deadpan.explain.result import Explanation, Trait
 from deadpan.explain.shapley import modality_shares
-from deadpan.explain.variants import Variants
+from deadpan.explain.variants import Variants, verdict_on
 from deadpan.explain.words import weigh_words
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
@@ -15,8 +17,10 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
     Raises:
         InputError: `detector` cannot judge the sample.
     """
-    detector = detector.pick(sample)
-    variants = Variants(detector, sample)
+    sample = sample.replace(masked={*sample.masked, "labels"})  # which would hide the reasons
+    # A router gives the verdict, but every variant must go to the same member of it.
+    prediction, detector = verdict_on(detector, sample), detector.pick(sample)
+    variants = Variants(detector, sample, prediction)
     return Explanation(
         prediction=variants.prediction,
         base_rate=detector.base_rate,
@@ -30,7 +34,17 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
         regions=occlusion.weigh_regions(variants) if variants.reads("image") else (),
         sound=occlusion.weigh_sound(variants) if variants.reads("audio") else (),
         voice=_weigh_voice(variants) if variants.reads("audio") else (),
+        detector=detector.name,
+        threshold=detector.threshold,
+        unread=_unread(sample, variants.prediction.modalities),
     )
+
+
+def _unread(sample: Sample, read: Collection[str]) -> tuple[str, ...]:
+    """Of a video whose sound was heard, only the frames can be unread."""
+    heard = "audio" in read and not sample.has("audio")
+    unread = (name for name in sample.modalities if name not in read)
+    return tuple("frames" if name == "video" and heard else name for name in unread)
 
 
 def _weigh_voice(variants: Variants) -> tuple[Trait, ...]:
