@@ -14,11 +14,12 @@ from tests.support.recording import assemble_recording
 
 def scan(arguments: list[str], minutes: float) -> dict[str, float]:
     """One whole command, start-up included."""
-    seconds, peak, output, _ = measure("-m", "deadpan", *arguments, "--json")
+    seconds, peak, output, cpu_seconds = measure("-m", "deadpan", *arguments, "--json")
     return {
         "lines": len(json.loads(output)),
         "seconds": seconds,
         "times_real_time": round(minutes * 60 / seconds, 1),
+        "seconds_a_cpu_second": round(minutes * 60 / cpu_seconds, 1),
         "peak_mb": peak,
     }
 

@@ -92,7 +92,7 @@ def command(
     elif output is None:
         _print_lines(verdicts)
     if any(verdict.line.by_voice for verdict in verdicts):
-        note("Speakers are guessed by voice; --speakers N helps, and --name 1=Ann names one")
+        note("Speakers are guessed by voice; --speakers says how many, and --name 1=Ann names one")
     if any(verdict.addressee for verdict in verdicts):
         note("Addressees are a guess: a name that the line calls, else the turn that it answers")
     summary = f"{sum(verdict.sarcastic for verdict in verdicts)} of {len(verdicts)} lines sarcastic"

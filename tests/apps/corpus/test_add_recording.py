@@ -166,6 +166,16 @@ def test_a_guess_never_cuts_a_stored_item(folder, tmp_path, monkeypatch):
     assert texts[2] == "I will call them. What a great plan."
 
 
+def test_a_guess_never_joins_stored_items(folder, tmp_path, monkeypatch):
+    hear_tones_as_voices(monkeypatch)
+    path = write_conversation(tmp_path / "talk.wav")
+    added_speakers(folder, path)
+    before = corpus_command("items", folder, "--json")
+    assert len(set(added_speakers(folder, path, "--speakers", "1"))) == 1
+    after = corpus_command("items", folder, "--json")
+    assert [(i["text"], i["end"]) for i in after] == [(i["text"], i["end"]) for i in before]
+
+
 def test_numbered_voices_do_not_make_a_split_independent_of_speakers():
     samples = [
         Sample(f"line {n}", id=str(n), label=n % 2, speaker=f"Speaker {n % 7} (3fa9c1)")

@@ -13,12 +13,12 @@ from deadpan.apps.corpus.ingest.added import Added, fingerprint
 from deadpan.apps.corpus.ingest.clip_cutter import ClipCutter
 from deadpan.apps.corpus.ingest.cuts import Cut, CutOptions, Span, plan_cuts
 from deadpan.apps.corpus.ingest.mending import (
+    as_stored,
     earlier_items,
     knows_more,
     line_of,
     mended,
     same_words,
-    uncut,
 )
 from deadpan.apps.corpus.ingest.playable import clip_suffix
 from deadpan.apps.corpus.items import MEDIA_FIELDS, Item, insert_items, replace_item
@@ -62,7 +62,7 @@ def add_recording(
     rows = corpus.execute("SELECT * FROM items WHERE recording = ?", [recording])
     stored = list(map(Item.from_row, rows))
     heard = recording_lines(path, subtitles, by_cue=True, encoding=encoding, speakers=speakers)
-    lines = _within(path, info.duration, uncut(_own_numbers(heard, recording), stored))
+    lines = _within(path, info.duration, as_stored(_own_numbers(heard, recording), stored))
     laughs = laughter.find_laughter(_listen(path, info)) if info.has_audio else []
     cuts = plan_cuts(lines, laughs, options)
     if not lines:

@@ -1,17 +1,39 @@
 """Matches a recording's lines with the items that were cut from it before."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from deadpan.apps.corpus.ingest.cuts import Cut
 from deadpan.apps.corpus.items import Item
 from deadpan.apps.scan.speakers import is_numbered
 from deadpan.io.media.cues import Line
+from deadpan.io.prose import ends_sentence
 from deadpan.sample import Turn
 
 
-def uncut(lines: Iterable[Line], items: list[Item]) -> list[Line]:
-    """A guess at the voices never cuts an item that is stored, and may be labelled, as one."""
+def as_stored(lines: Iterable[Line], items: list[Item]) -> list[Line]:
+    """A new guess at the voices neither cuts nor joins stored items, which may have labels."""
+    items = sorted(items, key=lambda item: item.start or 0)
+    return [part for line in _uncut(lines, items) for part in _parted(line, items)]
+
+
+def _parted(line: Line, items: list[Item]) -> Iterator[Line]:
+    for item in items if line.by_voice else ():
+        before, own, after = line.text.partition(item.text or "\n")
+        for time, said, rest in ((item.start, before, own + after), (item.stop, own, after)):
+            if (
+                own
+                and rest
+                and time
+                and line.start < time < line.end
+                and ends_sentence(said.strip())
+            ):
+                yield replace(line, end=time, text=said.strip())
+                line = replace(line, start=time, text=rest.strip())
+    yield line
+
+
+def _uncut(lines: Iterable[Line], items: list[Item]) -> list[Line]:
     whole: list[Line] = []
     for line in lines:
         if whole and line.by_voice and whole[-1].end == line.start:
