@@ -17,6 +17,7 @@ from tests.support import tiny
 from tests.support.scripted_detector import (
     WINDOW,
     feeling_detector,
+    keeping_markup,
     red_corner,
     scripted_detector,
     sigmoid,
@@ -140,7 +141,7 @@ def test_bad_input_is_refused(detector):
 def test_the_page_shows_markup_as_text(detector):
     turn = Turn(SCRIPT, SCRIPT)
     sample = Sample(f"love {SCRIPT} \ud83d", red_corner(), [SCRIPT], context=[turn])
-    page = render_page(detector.explain(sample), sample).encode()
+    page = render_page(keeping_markup(detector).explain(sample), sample).encode()
     assert b"<script" not in page
     assert page.count(b"&lt;script&gt;alert(1)") == 5
 

@@ -32,6 +32,7 @@ def test_levelling_evens_out_a_swell():
 
 
 class HearsPitchAlone:
+    name = "pitch"
     modalities, threshold, base_rate = ("audio",), 0.5, 0.5
 
     def pick(self, sample):

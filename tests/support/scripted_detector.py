@@ -77,6 +77,11 @@ def scripted_detector(threshold=None, base_rate=None, streams=None, **settings):
     )
 
 
+def keeping_markup(detector):
+    """Without the step that takes markup out of a text, so that it reaches the page."""
+    return detector.changed(steps=[s for s in detector.manifest.steps if s["step"] != "own_words"])
+
+
 def feeling_detector(threshold=None):
     """It serves English alone, needs a text, and finds every writer 70% negative, 10% positive."""
     detector = scripted_detector(threshold, streams=("text", "context"))

@@ -15,7 +15,13 @@ from deadpan.apps.web.prediction.tables import TakingTurns
 from tests.support.media import cut_off, tone, write_sound, write_video
 from tests.support.proxy import PREFIX, behind_a_proxy
 from tests.support.screens import check_screen
-from tests.support.scripted_detector import feeling_detector, red_corner, scripted_detector, sigmoid
+from tests.support.scripted_detector import (
+    feeling_detector,
+    keeping_markup,
+    red_corner,
+    scripted_detector,
+    sigmoid,
+)
 from tests.support.server import serving, wait_until
 
 SCRIPT = "<script>alert(1)</script>"
@@ -25,7 +31,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def address():
-    with serving(create_app(scripted_detector())) as address:
+    with serving(create_app(keeping_markup(scripted_detector()))) as address:
         yield address
 
 
