@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from deadpan.sample import Sample
 
+CHOSEN = "chosen"  # the group of rows that were picked for what they teach, and not at random
 SPLITS = ("train", "valid", "test")
 
 
@@ -63,6 +64,10 @@ class Dataset:
         """The samples that `keep` accepts. Official folds shrink with them."""
         splits = {name: list(filter(keep, split)) for name, split in self.splits.items()}
         return replace(self, splits=splits)
+
+    def labelled_for_sarcasm(self) -> "Dataset":
+        """Without the rows that are labelled for sentiment alone."""
+        return self.filter(lambda sample: sample.label is not None)
 
     def without_groups(self, *groups: str) -> "Dataset":
         return self.filter(lambda sample: sample.group not in groups)

@@ -17,6 +17,7 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
     Raises:
         InputError: `detector` cannot judge the sample.
     """
+    sample = sample.replace(masked={*sample.masked, "labels"})  # which would hide the reasons
     # A router gives the verdict, but every variant must go to the same member of it.
     prediction, detector = verdict_on(detector, sample), detector.pick(sample)
     variants = Variants(detector, sample, prediction)

@@ -16,6 +16,7 @@ from deadpan.io.prose import continues, is_blank, is_link, joined, mended
 from deadpan.io.safe_json import parse_json
 from deadpan.io.tables.base import cell_text
 from deadpan.limits import TEXT_CHARACTERS
+from deadpan.outputs import CLASSES
 from deadpan.sample import Sample
 
 _MEDIA_SUFFIXES = {
@@ -47,11 +48,13 @@ _LABELS = {
     },
 }
 _DECIMAL_LABEL = re.compile(r"([01])(?:[.,]0+)?(?:e[+_]?0+)?")
+LABEL_FORMS = "use 1/0, true/false, yes/no or sarcastic/not sarcastic"
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_SURELY_SHORT = 1000  # characters; to look up the limit takes longer than to read such a row
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
 
 
@@ -68,7 +71,15 @@ def parse_label(cell: Any) -> int:
     if word in _LABELS:
         return _LABELS[word]
     found = "the label is empty" if is_blank(cell) else f"{cell_text(cell)[:60]!r} is not a label"
-    raise InputError(f"{found}; use 1/0, true/false, yes/no or sarcastic/not sarcastic")
+    raise InputError(f"{found}; {LABEL_FORMS}")
+
+
+def parse_sentiment(cell: Any) -> str:
+    if (word := cell_text(cell).strip().casefold()) in CLASSES["sentiment"]:
+        return word
+    raise InputError(
+        f"{cell_text(cell)[:60]!r} is not a sentiment; use negative, neutral or positive"
+    )
 
 
 def parse_split(cell: Any) -> str:
@@ -85,13 +96,17 @@ def to_sample(
 ) -> Sample:
     """Media paths are relative to `folder`. With `extra`, the other columns are kept."""
     fields: dict[str, Any] = {"text": text_of(cells, roles)}
+    if not extra and len(roles) == 1 and "text" in roles:  # as in most tables
+        return Sample(fields["text"])
     skipped = ("text", "split", *(unfetched(cells, roles) if not is_blank(fields["text"]) else ()))
     for role, column in roles.items():
         cell = cells.get(column)
+        if role in skipped or is_blank(cell) or is_missing(cell):
+            continue
         if role == "label":
             fields[role] = parse_label(cell)
-        elif role in skipped or is_blank(cell) or is_missing(cell):
-            continue
+        elif role == "sentiment":
+            fields[role] = parse_sentiment(cell)
         elif role in MEDIA:
             fields[role] = _medium(role, cell, folder)
         elif role == "tags":
@@ -102,7 +117,7 @@ def to_sample(
             fields[role] = name_of(cell)
     if extra:
         used = {
-            *roles.values(),
+            *(column for role, column in roles.items() if role not in ("language", "sentiment")),
             *(c for c, always in getattr(roles, "fuller", {}).items() if always),
         }
         fields["extra"] = {column: cell for column, cell in cells.items() if column not in used}
@@ -112,15 +127,16 @@ def to_sample(
 def text_of(cells: Mapping[str, Any], roles: Mapping[str, str]) -> str | None:
     """The row's text under its title, from a fuller column where the usual one is cut."""
     cell = cells.get(roles["text"]) if "text" in roles else None
-    text = None if is_missing(cell) else _text(cell)
+    text = cell if isinstance(cell, str) else None if is_missing(cell) else _text(cell)
     for column, always in getattr(roles, "fuller", {}).items():
         whole = cells.get(column)
         if isinstance(whole, str) and whole.strip() and (always or continues(whole, text or "")):
-            text = _text(whole)
+            text = whole
     title = cells.get(column) if (column := getattr(roles, "title", "")) else None
     if isinstance(title, str) and title.strip() and not (text or "").startswith(title):
         text = title if not text or text.isspace() or is_stand_in(text) else f"{title}\n\n{text}"
-    TEXT_CHARACTERS.check(len(text or ""), "the text")
+    if text and len(text) > _SURELY_SHORT:
+        TEXT_CHARACTERS.check(len(text), "the text")
     return text and mended(text)
 
 
@@ -134,8 +150,6 @@ def is_missing(cell: Any) -> bool:
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
     if isinstance(cell := joined(cell), list | dict):
         raise InputError("the text is a list or an object; give one text for each row")
     return cell.decode("utf-8", "replace") if isinstance(cell, bytes) else cell_text(cell)

@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +11,7 @@ from pathlib import Path
 from deadpan.apps.score.results import COLUMNS, PROBABILITY
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import medium_of, text_of
-from deadpan.io.columns import INPUT_ROLES
+from deadpan.io.columns import CHOSEN_TEXT, INPUT_ROLES, JUDGED_ROLES, find_roles
 from deadpan.io.encoding import InputFile, Location
 from deadpan.io.own_words import own_words
 from deadpan.io.table_roles import roles_of
@@ -32,6 +31,8 @@ class Source:
     table: Table
     roles: Mapping[str, str]
     folder: Path
+    language: str | None = None  # of every row, if the user has said so
+    chosen_text: str | None = None  # the text's column, if it would not be found again
 
     @cached_property
     def has_other_words(self) -> bool:
@@ -43,9 +44,11 @@ class Source:
         for row in self.table.skim():
             if column and not differs:
                 cell = row.cells.get(column)
-                with suppress(InputError):
+                try:
                     text = text_of(row.cells, self.roles)
-                    differs = bool(text) and own_words(text or "") != cell_text(cell)
+                except InputError:  # the row's own verdict reports it
+                    continue
+                differs = text is not None and own_words(text) != cell_text(cell)
             elif self.table.row_count is not None:
                 break
         return differs
@@ -68,7 +71,18 @@ class MediaList(Table):
 def open_source(table: Table, columns: Mapping[str, str], folder: Path) -> Source:
     if stale := [name for name in COLUMNS if name in table.columns]:
         warn(f"{table.name} was scored before; its {', '.join(stale)} will be replaced")
-    return Source(table, roles_of(table, columns, INPUT_ROLES), folder)
+    roles = roles_of(table, columns, JUDGED_ROLES)
+    by_hand = "text" in roles and ("text" in columns or CHOSEN_TEXT in table.columns)
+    is_chosen = by_hand and roles["text"] != _found_text(table)
+    return Source(table, roles, folder, chosen_text=roles["text"] if is_chosen else None)
+
+
+def _found_text(table: Table) -> str | None:
+    head = [{**cells, CHOSEN_TEXT: None} for cells in table.head()]
+    try:
+        return find_roles(table.columns, {}, table.name, INPUT_ROLES, head).get("text")
+    except InputError:
+        return None
 
 
 def open_sources(
