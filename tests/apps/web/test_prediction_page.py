@@ -31,7 +31,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def address():
-    with serving(create_app(keeping_markup(scripted_detector()))) as address:
+    with serving(create_app(scripted_detector())) as address:
         yield address
 
 
@@ -73,7 +73,14 @@ def test_a_dialogue_by_keyboard_alone(page):
     expect(page.locator("#announcement")).to_contain_text("Sarcastic")
 
 
-def test_a_dropped_picture_on_a_phone_with_markup_everywhere(page):
+@pytest.fixture
+def with_markup():
+    with serving(create_app(keeping_markup(scripted_detector()))) as address:
+        yield address
+
+
+def test_a_dropped_picture_on_a_phone_with_markup_everywhere(with_markup, page):
+    page.goto(with_markup)
     page.set_viewport_size({"width": 320, "height": 640})
     page.fill("#text", f"love {SCRIPT} {IMAGE} {'long' * 40}")
     transfer = page.evaluate_handle(
