@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from deadpan.errors import InputError
@@ -20,6 +20,25 @@ _CLOCK = re.compile(
     rf"({_HALF_DAY})? ?(?<![\d.])(\d\d?)[:.h](\d\d)(?:[:.](\d\d)(?:[.,]\d+)?)?(?!\d)"
     rf" ?({_HALF_DAY})?{_ZONE}"
 )
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTHS = [
+    names.split()
+    for names in (
+        "jan january januar jänner janvier janv enero ene gennaio gen janeiro januari",
+        "feb february februar février févr febrero febbraio fevereiro fev februari",
+        "mar march märz mär mrz mars marzo março maart mrt",
+        "apr april avril avr abril abr aprile",
+        "may mai mayo maggio mag maio mei",
+        "jun june juni juin junio giugno giu junho",
+        "jul july juli juillet juil julio luglio lug julho",
+        "aug august août agosto ago augustus",
+        "sep sept september septembre septiembre settembre set setembro",
+        "oct october oktober okt octobre octubre ottobre ott outubro out",
+        "nov november novembre noviembre novembro",
+        "dec december dezember dez décembre déc diciembre dic dicembre dezembro",
+    )
+]
+_EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, 0x61C])
 
 
@@ -65,7 +84,8 @@ class DateReader:
 def _plain(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text.translate(_DIRECTION_MARKS))
+    text = unicodedata.normalize("NFKC", text.translate(_DIRECTION_MARKS))
+    return _EAST_ASIAN.sub(r"\1-\2-\3 ", text)
 
 
 def _order_shown(found: re.Match[str]) -> str | None:
@@ -125,12 +145,12 @@ def _in_figures(found: re.Match[str], order: str | None) -> date | None:
 
 @lru_cache(maxsize=16_384)
 def _in_words(text: str) -> date | None:
-    return _parser().get_date_data(text[:100]).date_obj
+    """A part that the text lacks is taken from the default, and so differs between two."""
+    from dateutil.parser import parse, parserinfo
 
-
-@cache
-def _parser() -> Any:
-    from dateparser.date import DateDataParser
-
-    whole_dates = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "TIMEZONE": "UTC"}
-    return DateDataParser(settings=whole_dates)
+    words = type("Words", (parserinfo,), {"MONTHS": _MONTHS})(dayfirst=not text[:4].isdecimal())
+    days = {
+        parse(text[:100].replace(".", " "), words, default=each, fuzzy=True, ignoretz=True).date()
+        for each in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    }
+    return days.pop() if len(days) == 1 else None
