@@ -123,6 +123,7 @@ def find_roles(
 
 
 def _find_text(columns: list[str], rows: text_column.Rows, roles: Roles, source: str) -> None:
+    columns = [name for name in columns if not name.startswith("sarcasm_")]  # which scoring adds
     has_files = any(role in roles and not _all(rows, roles[role], is_link) for role in MEDIA)
     if found := text_column.best_candidates(columns, rows, by_content=not has_files):
         roles["text"] = text = _only([each.column for each in found], "text", source)

@@ -163,6 +163,9 @@ def test_the_judged_words_are_shown_only_where_some_differ(score, tmp_path):
     assert "sarcasm_text" not in score("a.json").out
     (tmp_path / "a.csv").write_text("title,selftext\nlove it,great\n")
     assert json.loads(score("a.csv", "--json").out)[0]["sarcasm_text"] == "love it\n\ngreat"
+    (tmp_path / "a.csv").write_text("body\n<p>love the storm</p>\n")
+    score("a.csv", "-o", "b.csv")
+    assert score("b.csv").out == score("a.csv").out
 
 
 def test_a_csv_keeps_its_decimal_commas_and_its_line_ends(score, tmp_path):

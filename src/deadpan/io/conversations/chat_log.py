@@ -8,6 +8,7 @@ from pathlib import PurePath
 from deadpan.io.conversations import TEXT, THREAD, TIME, WRITER
 from deadpan.io.encoding import InputFile
 from deadpan.io.own_words.prefixes import BRACKETED, NAMED, NUMBERED, OTHERS, STAMPED
+from deadpan.io.prose import word_count
 from deadpan.io.tables.base import Row, Table
 
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u061c"  # of direction
@@ -22,7 +23,8 @@ _STAND_IN = re.compile(
     r"^Messages and calls are end-to-end encrypted\..*",
     re.MULTILINE,
 )
-_LONGEST_PREFIX = 160
+_LONGEST_PREFIX = 160  # characters
+_LONGEST_TITLE = 6  # words in a line
 
 
 class ChatLog(Table):
@@ -44,27 +46,23 @@ class ChatLog(Table):
         path = PurePath(self.name)
         thread = path.parent.stem if path.stem == "_chat" else path.stem
         for number, opening, lines in self._messages():
-            writer, text = opening and opening["writer"], "".join(lines).strip()
-            if opening and not self._named:
+            found = opening.groupdict() if opening else {}
+            writer, text = found.get("writer"), "".join(lines).strip()
+            if not self._named:
                 writer, text = None, f"{writer}: {text}" if writer else text
-            is_notice = (self._named and not writer) or text.startswith("\u200e")
-            if not opening or is_notice or not (text := _STAND_IN.sub("", text).strip()):
+            if opening:
+                is_notice = (self._named and not writer) or text.startswith("\u200e")
+            else:
+                is_notice = all(word_count(line) <= _LONGEST_TITLE for line in lines)
+            if is_notice or not (text := _STAND_IN.sub("", text).strip()):
                 self.notices += bool(opening or text)
                 continue
-            time = opening.groupdict().get("time")
-            yield Row(
-                number,
-                {
-                    WRITER: writer and writer.strip("~\u202f\xa0 "),
-                    TIME: time,
-                    THREAD: thread,
-                    TEXT: text,
-                },
-            )
+            cells = (writer and writer.strip("~\u202f\xa0 "), found.get("time"), thread, text)
+            yield Row(number, dict(zip(self.columns, cells, strict=True)))
 
     def _messages(self) -> Iterator[tuple[int, re.Match[str] | None, list[str]]]:
-        """Each with the number of its first line. What precedes the first is the log's title."""
-        message: tuple[int, re.Match[str] | None, list[str]] = (0, None, [])
+        """Each with the number of its first line. What precedes the first has no opening."""
+        message: tuple[int, re.Match[str] | None, list[str]] = (1, None, [])
         for number, line in enumerate(self.file.lines(), 1):
             if opening := _opens(self._opening, line):
                 yield message
@@ -104,7 +102,8 @@ def _is_dense(found: Sequence[re.Match[str] | None], writers: Sequence[str]) -> 
 
 def _opens(pattern: re.Pattern[str], line: str) -> re.Match[str] | None:
     start = line[:_LONGEST_PREFIX]
-    return pattern.match(start if start.isascii() else start.translate(_UNMARKED))
+    start = start if start.isascii() else start.translate(_UNMARKED)
+    return pattern.match(start, int(start[:1] == " "))
 
 
 def _after(line: str, count: int) -> str:

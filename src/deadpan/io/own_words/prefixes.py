@@ -13,7 +13,7 @@ _SAYS = r"[:：](?:\s|$)"
 _NUMBERED = r"\[?(?P<writer>(?i:speaker)[_ ]?(?:\d+|[A-Z]))\]?"
 
 # These leave no doubt. In the first, a line with a time and no writer is a notice.
-STAMPED = re.compile(rf"(?P<time>{_DATED})(?: [-–] |: )(?:{_WRITER}{_SAYS})?")
+STAMPED = re.compile(rf"(?P<time>{_DATED})(?:\s+[-–]\s+|:\s+)(?:{_WRITER}{_SAYS})?")
 BRACKETED = re.compile(rf"[\[(]{_TIME}{_SPAN}[\])](?:\s+|$)(?:(?:{_WRITER}){_SAYS})?")
 NUMBERED = re.compile(rf"{_NUMBERED}(?: ?[\[(]{_TIME}[\])])?{_SAYS}")
 # These count only where a file has several lines of one kind.
@@ -23,13 +23,13 @@ OTHERS = [
         rf"\[?{_TIME}\]? <[ @+]?(?P<writer>[^\s<>]+)> ",  # IRC
         rf"\[(?P<time>{_DATED})\] {_WRITER}\s*$",  # Discord
         rf"{_TIME}\s+From\s+{_WRITER}(?:\s+[Tt]o\s[^:]+)? ?{_SAYS}",  # Zoom
-        rf"{_TIME}{_SPAN}(?: [|–-] |\s+(?![a-z]+ )){_WRITER}{_SAYS}",
+        rf"{_TIME}{_SPAN}(?:\s+[|–-]\s+|\s+(?![a-z]+ )){_WRITER}{_SAYS}",
         rf"{_WRITER},? [\[(]{_TIME}[\])](?:{_SAYS}|$)",
         rf"{_WRITER}(?: {{2,}}| [—–-] ){_TIME}\s*$",
     )
 ]
 NAMED = re.compile(r"\[?(?P<writer>[^\W\d_][\w.'’-]{0,24}(?: [\w.'’-]{1,24}){0,2})\]?:\s")
-_BARRED = re.compile(rf"{_TIME} \| {_WRITER}{_SAYS}")
+_BARRED = re.compile(rf"{_TIME}\s+\|\s+{_WRITER}{_SAYS}")
 
 
 def without_prefix(text: str) -> str:

@@ -86,7 +86,11 @@ def _unquoted(lines: list[str]) -> tuple[list[str], bool]:
 
 def _unsigned(lines: list[str]) -> list[str]:
     filled = [place for place, line in enumerate(lines) if line.strip()]
-    ends = (p for p in filled[1:] if _SIGNATURE_MARK.fullmatch(lines[p]) or _FOOTER.match(lines[p].strip()))
+    ends = (
+        p
+        for p in filled[1:]
+        if _SIGNATURE_MARK.fullmatch(lines[p]) or _FOOTER.match(lines[p].strip())
+    )
     end = next(ends, len(lines))
     filled = [place for place in filled if place < end]
     # Upwards through lines that could be a name or an address, to the words that take leave.
