@@ -47,7 +47,9 @@ class Shard:
             else s.text
             for s in self.samples
         ]
-        return hashlib.sha256(ascii((judged_by, media, contents)).encode()).hexdigest()[:32]
+        languages = [sample.language for sample in self.samples]
+        judged = (judged_by, media, contents, languages)
+        return hashlib.sha256(ascii(judged).encode()).hexdigest()[:32]
 
 
 def score_samples(predictor: Predictor, samples: Sequence[Sample]) -> list[RowResult]:
@@ -91,6 +93,7 @@ def _read(row: Row, source: Source, threads: Threads | None) -> Sample | RowResu
     except InputError as error:
         return failure(error, "malformed")
     if sample.has("text") or any(map(sample.has, CONTENT_ROLES)):
+        sample = sample.replace(language=source.language) if source.language else sample
         above = threads.above(source, row.number) if threads and not sample.context else None
         return sample.replace(context=above) if above else sample
     wanted = " or ".join(role for role in CONTENT_ROLES if role in source.roles)
