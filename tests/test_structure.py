@@ -74,6 +74,15 @@ def test_only_the_command_knows_its_flags():
     assert set(FLAGS.values()) <= set(flags_of(typer.main.get_command(build_app())))
 
 
+def test_every_command_that_reads_a_table_or_subtitles_takes_an_encoding():
+    commands = [typer.main.get_command(build_app())]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+    flags = {c.name: {flag for each in c.params for flag in each.opts} for c in commands}
+    reading = {name for name, own in flags.items() if own & {"--sheet", "--subtitles"}}
+    assert "scan" in reading and [n for n in reading if "--encoding" not in flags[n]] == []
+
+
 def test_every_import_is_declared():
     imported = set()
     for node in (node for tree in TREES.values() for node in ast.walk(tree)):

@@ -46,16 +46,28 @@ def test_a_first_post_that_asks_something_is_a_post(tmp_path):
 @pytest.mark.parametrize(
     ("content", "columns", "expected"),
     [
-        ("title,selftext\nSo late,again today\nIt came,[removed]", {}, ["So late\n\nagain today", "It came"]),
-        ("title,selftext\nThe tram is so late,\nIt came at nine,", {}, ["The tram is so late", "It came at nine"]),
-        ("Review Title,Review Text\nSo late,a b c\nAll fine,d e f", {}, ["So late\n\na b c", "All fine\n\nd e f"]),
+        (
+            "title,selftext\nSo late,again today\nIt came,[removed]",
+            {},
+            ["So late\n\nagain today", "It came"],
+        ),
+        (
+            "title,selftext\nThe tram is so late,\nIt came at nine,",
+            {},
+            ["The tram is so late", "It came at nine"],
+        ),
+        (
+            "Review Title,Review Text\nSo late,a b c\nAll fine,d e f",
+            {},
+            ["So late\n\na b c", "All fine\n\nd e f"],
+        ),
         ("title,text\nA day out,a b c\nA day out,d e f", {}, ["a b c", "d e f"]),
         ("title,comment\nA day out,a b c\nA night in,d e f", {}, ["a b c", "d e f"]),
         ("title,body\nSo late,a b c", {"title": ""}, ["a b c"]),
         ("title,body\nSo late,a b c", {"text": "body"}, ["a b c"]),
         ("subject,body\nSo late,a b c", {"title": "subject"}, ["So late\n\na b c"]),
     ],
-)  # fmt: skip
+)
 def test_a_posts_own_title_is_judged_with_it(tmp_path, content, columns, expected):
     (tmp_path / "a.csv").write_text(content)
     assert [text for text, _ in judged(tmp_path / "a.csv", **columns)] == expected

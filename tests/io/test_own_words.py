@@ -16,7 +16,7 @@ WROTE = "On Mon, 4 Mar 2024 at 17:02, Help Desk <help@example.org> wrote:"
 
 MARKED = [
     f"<p>{OWN}</p>",
-    f"<html><head><style>p {{}}</style></head><body>\n<div>{OWN.replace(' is', chr(10) + 'is')}</div>",
+    "<html><head><style>p {}</style></head>\n<div>Oh good, the tram\nis late again</div>",
     "Oh <b>good</b>, the <a href='https://example.org'>tram</a> is&nbsp;late again",
     f"<blockquote><p>{OTHER}</p><blockquote>x</blockquote></blockquote><p>{OWN}</p>",
     f'<div>{OWN}</div><div class="gmail_quote">{WROTE}<blockquote>{OTHER}</blockquote></div>',

@@ -6,7 +6,6 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, closing, nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -106,8 +105,8 @@ def command(
             sources = [_piped(tables[0], columns, stack)]
         else:
             sources = open_sources(tables, columns, output)
-        if code := language_code(language):
-            sources = [replace(source, language=code) for source in sources]
+        for source in sources:
+            source.language = language_code(language)
         folder = output.absolute().parent if output else sources[0].folder
         import_architectures(architecture)
         predictor = load_predictor(

@@ -24,7 +24,7 @@ from deadpan.replacing import is_kept_copy, refuse_overwrite
 _OUR_COLUMNS = {PROBABILITY, "sarcasm_row"}  # a table with one of these is an output
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     """A table, its columns' roles, and the folder from which its media paths start."""
 
