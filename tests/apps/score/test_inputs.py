@@ -32,9 +32,11 @@ def table(path, rows):
 )
 def test_a_table_is_opened_as_seldom_as_can_be(tmp_path, name, rows, openings):
     file, opened = str(table(tmp_path / name, rows)), []
-    sys.addaudithook(lambda event, args: event == "open" and opened.append(str(args[0])))
+    sys.addaudithook(
+        lambda event, args: event == "open" and str(args[0]) == file and opened.append(1)
+    )
     run(file, tmp_path / "out.jsonl", tmp_path / "log")
-    assert opened.count(file) == openings
+    assert len(opened) == openings
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
@@ -82,9 +84,10 @@ def test_all_that_a_folder_holds_is_read_or_named(tmp_path):
     table(tmp_path / "older" / "b.csv", 2)
     for name in ("c.txt", "README.txt", "d.xls", "e.jpg", ".hidden.csv"):
         (tmp_path / name).write_text("one post\n")
+    (tmp_path / "shortcut").symlink_to(tmp_path / "older")
     names, said = found(tmp_path)
     assert names == ["a.csv", "c.txt"]
-    assert "README.txt, d.xls, older/ are not read" in said
+    assert "README.txt, d.xls, older/, shortcut are not read" in said
     table(tmp_path / "older" / "years" / "2023" / "f.csv", 2)
     assert found(tmp_path / "older" / "years") == (["f.csv"], "")
 

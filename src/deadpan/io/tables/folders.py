@@ -100,8 +100,10 @@ def contents_of(place: Path, is_medium: Callable[[Location], object] = lambda _:
 
 def _files_in(place: Path) -> Mapping[PurePosixPath, Location]:
     if place.is_dir():
-        found = (Path(folder, name) for folder, _, names in os.walk(place) for name in names)
-        return {PurePosixPath(f.relative_to(place).as_posix()): f for f in found if f.is_file()}
+        # A link to a folder is not followed, but it is listed, so that the user hears of it.
+        found = (Path(top, n) for top, folders, files in os.walk(place) for n in files + folders)
+        listed = (f for f in found if f.is_file() or (f.is_symlink() and f.is_dir()))
+        return {PurePosixPath(file.relative_to(place).as_posix()): file for file in listed}
     try:
         root = zipfile.Path(place)
     except zipfile.BadZipFile as error:
