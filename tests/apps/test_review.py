@@ -102,6 +102,13 @@ def test_a_sheet_that_comes_back_under_another_name_is_taken_in(run):
     assert run("review", "scored.csv", "--labels", "back.csv")["sarcastic"] == 10
 
 
+def test_another_tables_sheet_under_the_same_name_gives_no_labels(run):
+    run("review", "scored.csv", "-o", "sheet.csv", "--chosen", "0", "--random", "5")
+    rows = [[row["sarcasm_row"], 1, "something else"] for row in read_csv(Path("sheet.csv"))]
+    write_csv(Path("sheet.csv"), ["sarcasm_row", "label", "text"], rows)
+    assert run("summarise", "scored.csv")["checked"] == 0
+
+
 def test_the_page_and_a_sheet_share_the_labels_and_the_later_answer_stands(run):
     run("review", "scored.csv", "-o", "sheet.csv", "--chosen", "0", "--random", "2")
     first, _ = read_csv(Path("sheet.csv"))

@@ -33,7 +33,7 @@ def command(
     column: options.Columns = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 0,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free port.")] = 8002,
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
     json: options.Json = False,
 ) -> None:

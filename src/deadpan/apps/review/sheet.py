@@ -30,12 +30,19 @@ class Sheet(NamedTuple):
         """Its rows in `scored`, which must be the table that they were taken from."""
         rows, text = scored.at(self.cells), scored.roles.get("text", "")
         for place, cells in self.cells.items():
-            if place not in rows or not _is_same(cells.get(text), rows[place].cells.get(text)):
+            if place not in rows or not is_same(cells.get(text), rows[place].cells.get(text)):
                 raise InputError(
                     f"the rows of {self.name} were not drawn from {scored.table.name} as it is "
                     "now; give the table that they came from"
                 )
         return rows
+
+
+def is_sheet(path: Path) -> bool:
+    try:
+        return {ROW, LABEL} <= set(map(fold_name, open_table(path).columns))
+    except InputError:
+        return False
 
 
 def read_sheet(path: PathLike) -> Sheet:
@@ -80,11 +87,7 @@ def write_sheet(
 
 def _earlier(scored: Scored, output: Path, seed: int) -> Sheet:
     empty = Sheet(str(output), [], {}, {}, seed)
-    try:
-        is_sheet = {ROW, LABEL} <= {*open_table(output).columns}
-    except InputError:
-        is_sheet = False
-    if not is_sheet or not (sheet := read_sheet(output)).labels:
+    if not is_sheet(output) or not (sheet := read_sheet(output)).labels:
         return empty
     sheet.rows_in(scored)
     if sheet.seed != seed:
@@ -92,7 +95,7 @@ def _earlier(scored: Scored, output: Path, seed: int) -> Sheet:
     return sheet
 
 
-def _is_same(shown: Any, stored: Any) -> bool:
+def is_same(shown: Any, stored: Any) -> bool:
     """By its first letters, which survive a spreadsheet. One that shows an error says nothing."""
     if not isinstance(shown, str) or shown.startswith(("[", "#")):
         return True

@@ -14,16 +14,18 @@ from deadpan.apps.corpus.labelling.people import Person, enrol
 from deadpan.apps.corpus.labelling.rounds import Standing, State, current_round, standings
 from deadpan.apps.corpus.store import DATABASE, Corpus, create_corpus
 from deadpan.apps.review.scored import Scored, ScoredRow
-from deadpan.apps.review.sheet import read_sheet
+from deadpan.apps.review.sheet import is_same, is_sheet, read_sheet
 from deadpan.data.labelled import CHOSEN
 from deadpan.errors import DeadpanError, warn
 from deadpan.io.tables import Row
+from deadpan.io.tables.base import cell_text
 from deadpan.sample import Sample
 
 SUFFIX = ".review"
 RANDOM = "random"  # like CHOSEN, why a row was dealt; it is its item's source
 _REVIEWER = "reviewer"
 _GUIDELINES = Path(__file__).with_name("guidelines.md")
+_KEPT_START = 400  # characters
 _DRAWN, _SHEETS = "drawn", "sheets"  # settings
 
 
@@ -100,34 +102,39 @@ class Review(Corpus):
         rows = read_sheet(path).rows_in(scored)
         self.add(scored, ((row, CHOSEN) for row in rows.values() if row.probability is not None))
         name = os.path.relpath(path.resolve(), self.folder.resolve().parent)
+        column = scored.roles.get("text", "")
         with self.transaction():
             sheets, known = self._sheets(), self.standings()
-            keys = {
-                str(place): key for place, row in rows.items() if (key := scored.key(row)) in known
+            dealt = {
+                str(place): [key, cell_text(row.cells.get(column))[:_KEPT_START]]
+                for place, row in rows.items()
+                if (key := scored.key(row)) in known
             }
-            taken = sheets.get(name, {}).get("taken", {})
-            self.remember(_SHEETS, json.dumps(sheets | {name: {"keys": keys, "taken": taken}}))
+            sheets[name] = {"taken": {}} | sheets.get(name, {}) | {"column": column, "rows": dealt}
+            self.remember(_SHEETS, json.dumps(sheets))
         self._take_in(name)
 
-    def _sheets(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """By path: the key at each place, and the label last taken for each key."""
+    def _sheets(self) -> dict[str, dict[str, Any]]:
+        """By path: the key and the text's start at each place, and the labels last taken."""
         return dict(json.loads(self.setting(_SHEETS) or "{}"))
 
     def _take_in(self, name: str) -> None:
         """Only changed cells count, so an old sheet never undoes a later answer on the page."""
-        if not (path := self.folder.resolve().parent / name).is_file():
+        if not (path := self.folder.resolve().parent / name).is_file() or not is_sheet(path):
             return
-        given = read_sheet(path).labels
+        sheet = read_sheet(path)
         with self.transaction():
-            sheets = self._sheets()
-            keys, taken = sheets[name]["keys"], sheets[name]["taken"]
+            record = (sheets := self._sheets())[name]
             answers = LabelSheet(self, self.reviewer.number, current_round(self))
-            labels = {keys[str(p)]: label for p, label in given.items() if str(p) in keys}
-            for key in (key for key, label in labels.items() if taken.get(key) != label):
-                answers.put(number := number_of(self, key), labels[key])
-                answers.flag(number, False)
-            if labels.items() - taken.items():
-                taken |= labels
+            for place, label in sheet.labels.items():
+                key, start = record["rows"].get(str(place), (None, ""))
+                # Another table's sheet may have taken this one's name.
+                is_ours = key and is_same(sheet.cells[place].get(record["column"]), start)
+                if is_ours and record["taken"].get(key) != label:
+                    answers.put(number := number_of(self, key), label)
+                    answers.flag(number, False)
+                    record["taken"][key] = label
+            if sheets != self._sheets():
                 self.remember(_SHEETS, json.dumps(sheets))
 
 

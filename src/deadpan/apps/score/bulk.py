@@ -3,6 +3,7 @@
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -79,7 +80,9 @@ def score_tables(
     journal = Journal([*where, str(output and output.resolve())], "scoring")
     counts = RowCounts()
 
-    with progress("Scoring", total, prints=output is None) as advance:
+    with progress("Scoring", total, prints=output is None) as advance, ExitStack() as ending:
+        if scratch:  # nothing could resume it
+            ending.callback(journal.discard)
 
         def rows() -> Iterator[dict[str, Any]]:
             for shard, results in _finished(
