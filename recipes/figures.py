@@ -4,6 +4,8 @@ import json
 import os
 import platform
 import re
+import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,15 @@ def hardware() -> str:
     return f"{os.cpu_count()} cores of {name}" + f" ({', '.join(units)})" * bool(units)
 
 
+def command() -> str:
+    """How this module was started. A path is one machine's, so `x/data` stands as DATA_DIR."""
+    words = (Path(word).name.upper() + "_DIR" if os.sep in word else word for word in sys.argv[1:])
+    module = getattr(sys.modules["__main__"].__spec__, "name", None)
+    return shlex.join(["python", *(["-m", module] if module else [Path(sys.argv[0]).name]), *words])
+
+
 def write_result(name: str, figures: dict[str, Any]) -> None:
-    text = json.dumps(figures | {"hardware": hardware()}, indent=1)
+    text = json.dumps({"command": command()} | figures | {"hardware": hardware()}, indent=1)
     (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
 
 

@@ -1,0 +1,37 @@
+"""Puts the figures of a file in results/ in the place of a line that only links to that file."""
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, UndefinedError
+
+from recipes import figures
+
+TEMPLATES = Path(__file__).parents[2] / "docs" / "figures"
+FIGURES_LINE = re.compile(r"^\[Figures: [^\]]*\]\([./]*results/([\w-]+)\.json\)$", re.MULTILINE)
+
+
+def with_figures(markdown: str) -> str:
+    return FIGURES_LINE.sub(lambda line: shown(line[1]), markdown)
+
+
+def shown(name: str) -> str:
+    """A result with `columns` and `rows` is a table. Any other needs a template of its name."""
+    result, own = figures.read_results().get(name.replace("-", "_")), f"{name}.md.jinja"
+    has_template = (TEMPLATES / own).is_file()
+    if result is None and has_template:
+        return "This has not been measured for the present detectors."
+    if result is None or not {"command", "hardware"} <= result.keys():
+        raise ValueError(f"results/{name}.json must exist, and name its command and hardware")
+    templates = Environment(
+        loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters |= figures.FILTERS
+    try:
+        body = templates.get_template(own if has_template else "table.md.jinja").render(result)
+    except UndefinedError as error:
+        raise ValueError(f"results/{name}.json: {error}; write docs/figures/{own}") from error
+    commands = result["command"] if isinstance(result["command"], list) else [result["command"]]
+    version = f" with version {result['version']}" if "version" in result else ""
+    source = f"{result.get('note', '')} This was measured{version} on {result['hardware']}, by:"
+    return "\n".join([body, "", source.strip(), "", "```sh", *commands, "```"])
