@@ -29,11 +29,13 @@ TO_CHOOSE_BY = ("chosen_by", "subtle", "customers", "behaviour")
 
 
 def measure(bench: Bench, names: tuple[str, ...] = tuple(MEASURES)) -> dict:
-    """As plain JSON values, rounded."""
-    figures = json.dumps(
-        {name: MEASURES[name](bench) for name in names}, default=lambda v: v.item()
-    )
-    return json.loads(figures, parse_float=lambda text: round(float(text), 4))
+    return rounded({name: MEASURES[name](bench) for name in names})
+
+
+def rounded(figures: dict) -> dict:
+    """As plain JSON values."""
+    written = json.dumps(figures, default=lambda value: value.item())
+    return json.loads(written, parse_float=lambda text: round(float(text), 4))
 
 
 def main() -> None:

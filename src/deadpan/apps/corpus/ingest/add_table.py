@@ -61,8 +61,8 @@ def add_table(
         with corpus.transaction():
             for number, entry in batch:
                 try:
-                    if name := entry.free_id(corpus):
-                        result.added += insert_items(corpus, [replace(entry.item, id=name)])
+                    if item_id := entry.free_id(corpus):
+                        result.added += insert_items(corpus, [replace(entry.item, id=item_id)])
                     else:
                         result.present += 1
                 except InputError as error:
