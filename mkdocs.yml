@@ -43,8 +43,8 @@ plugins:
 
 # A pattern stands for the pages that match it and are not named here.
 nav:
-  - index.md
-  - tutorial.md
+  - Overview: index.md
+  - Tutorial: tutorial.md
   - How to:
       - how-to/install.md
       - how-to/score.md
@@ -70,6 +70,8 @@ nav:
   - Explanation:
       - explanation/design.md
       - explanation/detectors.md
+      - explanation/performance.md
+      - explanation/dmmd.md
       - explanation/*
   - Model cards:
       - project/src/deadpan/bundled/*

@@ -65,7 +65,8 @@ def _expanded(entries: list, places: list[str]) -> list:
     found = []
     for entry in entries:
         if isinstance(entry, dict):
-            found.append({title: _expanded(inner, places) for title, inner in entry.items()})
+            ((title, inner),) = entry.items()
+            found.append({title: inner if isinstance(inner, str) else _expanded(inner, places)})
         elif "*" in entry:
             found += [place for place in places if fnmatch(place, entry) and place not in entries]
         else:

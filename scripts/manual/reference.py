@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand
 
 from deadpan.cli.main import build_app
 from deadpan.config.schema import Config, EncoderConfig, PassageConfig, TrainConfig
@@ -51,16 +52,11 @@ def _described(command: Any, names: list[str]) -> Iterator[str]:
 def _spelling(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return parameter.metavar or parameter.name.upper()
-    flags = ", ".join([*parameter.opts, *parameter.secondary_opts])
-    if parameter.is_flag:
-        return flags
-    return f"{flags} {parameter.metavar or parameter.name.upper()}"
+    return parameter.get_help_record(typer.Context(TyperCommand("deadpan")))[0]
 
 
 def _meaning(parameter: Any) -> str:
     said = [(getattr(parameter, "help", None) or "").replace("|", r"\|").replace("<", "&lt;")]
-    if choices := getattr(parameter.type, "choices", None):
-        said.append(f"One of {', '.join(f'`{choice}`' for choice in choices)}.")
     if parameter.required:
         said.append("Required.")
     elif (default := parameter.default) is not None and default is not False:

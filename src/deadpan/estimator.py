@@ -25,11 +25,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     `fit` trains a detector as `deadpan.train` does, holding out a tenth of the rows to stop early
     and calibrate. With `model` it trains nothing, and loads that detector. Either way the result
-    is `detector_`.
+    is `detector_`. The arguments that are not listed here are those of `train`.
 
     Args:
         model: A trained detector's name or folder.
-        architecture, preset, config, modalities, settings, columns, device: As for `train`.
         threshold: The probability from which `predict` says sarcastic.
         random_state: The seed of the training.
     """

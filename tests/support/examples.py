@@ -1,6 +1,5 @@
 """Runs the examples of a manual, in a folder that has the files which they name."""
 
-import csv
 import json
 import random
 import re
@@ -11,7 +10,7 @@ from pathlib import Path
 import typer
 
 from deadpan.cli.main import build_app, main
-from deadpan.io.tables import write_table
+from deadpan.io.tables import open_table, write_table
 from recipes.twins import read_cases
 from tests.support.media import tone, write_sound, write_video
 
@@ -19,7 +18,8 @@ ROOT = Path(__file__).parents[2]
 # These serve for ever, need another machine or a public corpus, or take minutes. Other tests run
 # their like, and here the command must only accept them.
 _ONLY_PARSED = re.compile(
-    r"\b(serve|annotate|reproduce|data get|push|review)\b|OWNER/|llm:|--cluster|--search|--seeds"
+    r"\b(serve|annotate|reproduce|data get|push)\b|OWNER/|llm:|--cluster|--search|--seeds"
+    r"|^review(?!.* -o )"
     r"|\.\./shared|DATA|glove|gated|clips\.csv|clip\.mp4|episode\.mkv|sitcom|post-large|theirs"
 )
 _NOT_INSTALLED = re.compile(r"pyspark|dask_jobqueue")
@@ -47,11 +47,19 @@ def write_example_files(folder):
     write_sound(folder / "line.wav", tone(1))
     write_video(folder / "episode.mp4", 2, sound=tone(2))
     (folder / "episode.srt").write_text("1\n00:00:00,200 --> 00:00:01,500\nOh, great.\n")
-    return {row["text"]: row["label"] for row in rows}
+    reviews = [row.cells for row in open_table(ROOT / "examples" / "labelled.csv")]
+    return {row["text"]: row["label"] for row in (*rows, *reviews)}
 
 
-def run_page(blocks, labels):
-    """Each block is [language, code]. A page's Python blocks share their names."""
+def blocks_of(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def run_page(blocks, labels, slow=()):
+    """Each block is [language, code]. A page's Python blocks share their names.
+
+    A command that has one of the words in `slow` is only parsed.
+    """
     names = {}
     for language, code in blocks:
         if language == "python" and not _NOT_INSTALLED.search(code):
@@ -59,26 +67,23 @@ def run_page(blocks, labels):
         for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
             words = shlex.split(line, comments=True)
             if "deadpan" in words and words[0] != "docker":
-                run_command(words[words.index("deadpan") + 1 :], labels)
+                run_command(words[words.index("deadpan") + 1 :], labels, slow)
 
 
-def run_command(arguments, labels):
-    if _ONLY_PARSED.search(" ".join(arguments)):
+def run_command(arguments, labels, slow):
+    if _ONLY_PARSED.search(" ".join(arguments)) or {*slow} & {*arguments}:
         command = typer.main.get_command(build_app())
         while hasattr(command, "commands"):
             command, arguments = command.commands[arguments[0]], arguments[1:]
         command.make_context("deadpan", arguments)
         return
     assert main(arguments) == 0, arguments
-    if "--sample" in arguments:
+    if "--sample" in arguments or arguments[0] == "review":
         _label(Path(arguments[arguments.index("-o") + 1]), labels)
 
 
 def _label(file, labels):
     """As the reader is told to do."""
-    with file.open(encoding="utf-8-sig", newline="") as table:
-        rows = list(csv.DictReader(table))
-    with file.open("w", encoding="utf-8", newline="") as table:
-        writer = csv.DictWriter(table, rows[0])
-        writer.writeheader()
-        writer.writerows(row | {"label": labels.get(row["text"].lstrip("'"), 0)} for row in rows)
+    rows = [row.cells for row in open_table(file)]
+    labelled = [row | {"label": labels.get(row["text"].lstrip("'"), 0)} for row in rows]
+    write_table(file, list(rows[0]), labelled)
