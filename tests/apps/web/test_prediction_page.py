@@ -15,7 +15,13 @@ from deadpan.apps.web.prediction.tables import TakingTurns
 from tests.support.media import cut_off, tone, write_sound, write_video
 from tests.support.proxy import PREFIX, behind_a_proxy
 from tests.support.screens import check_screen
-from tests.support.scripted_detector import feeling_detector, red_corner, scripted_detector, sigmoid
+from tests.support.scripted_detector import (
+    feeling_detector,
+    keeping_markup,
+    red_corner,
+    scripted_detector,
+    sigmoid,
+)
 from tests.support.server import serving, wait_until
 
 SCRIPT = "<script>alert(1)</script>"
@@ -67,7 +73,14 @@ def test_a_dialogue_by_keyboard_alone(page):
     expect(page.locator("#announcement")).to_contain_text("Sarcastic")
 
 
-def test_a_dropped_picture_on_a_phone_with_markup_everywhere(page):
+@pytest.fixture
+def with_markup():
+    with serving(create_app(keeping_markup(scripted_detector()))) as address:
+        yield address
+
+
+def test_a_dropped_picture_on_a_phone_with_markup_everywhere(with_markup, page):
+    page.goto(with_markup)
     page.set_viewport_size({"width": 320, "height": 640})
     page.fill("#text", f"love {SCRIPT} {IMAGE} {'long' * 40}")
     transfer = page.evaluate_handle(
