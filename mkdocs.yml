@@ -37,7 +37,8 @@ plugins:
             show_source: false
             show_bases: false
             separate_signature: true
-            members_order: source
+            group_by_category: false
+            show_signature_annotations: true
             docstring_section_style: list
             docstring_options: {warn_missing_types: false}
 
