@@ -49,6 +49,7 @@ nav:
   - How to:
       - how-to/install.md
       - how-to/score.md
+      - how-to/conversations.md
       - how-to/summarise.md
       - how-to/review.md
       - how-to/adapt.md

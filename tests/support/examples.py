@@ -44,6 +44,7 @@ def write_example_files(folder):
         lines = (json.dumps({key: row[key] for key in row if key != "label"}) for row in rows)
         (folder / name).write_text("\n".join(lines))
     shutil.copytree(ROOT / "examples", folder / "clips", ignore=shutil.ignore_patterns("*.csv"))
+    (folder / "chat.txt").write_text("".join(f"3/25/24, 9:0{n} - Ann: So late\n" for n in (1, 2)))
     write_sound(folder / "line.wav", tone(1))
     write_video(folder / "episode.mp4", 2, sound=tone(2))
     (folder / "episode.srt").write_text("1\n00:00:00,200 --> 00:00:01,500\nOh, great.\n")

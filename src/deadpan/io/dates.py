@@ -22,7 +22,7 @@ _CLOCK = re.compile(
 )
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = [
-    names.split()
+    tuple(names.split())
     for names in (
         "jan january januar jänner janvier janv enero ene gennaio gen janeiro januari",
         "feb february februar février févr febrero febbraio fevereiro fev februari",

@@ -54,6 +54,7 @@ def test_stdout_has_the_cells_and_the_verdicts_of_predict(score, tiny_detector):
             RESULTS[1]: str(int(verdict.sarcastic)),
             RESULTS[2]: "",
             RESULTS[3]: "",
+            RESULTS[4]: verdict.language or "",
         }
     assert "read 3, scored 3" in err
 
