@@ -1,6 +1,6 @@
 """How many lines go to the right speaker, in conversations joined from clips of known speakers.
 
-python -m benchmarks.speakers ../shared/data
+python -m benchmarks.speakers DATA_DIR
 """
 
 import argparse
