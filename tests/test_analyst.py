@@ -31,7 +31,7 @@ def test_the_walk_finds_the_product_that_draws_the_sarcasm(tmp_path, monkeypatch
     commands = re.findall(
         r"^deadpan (.*)$", (ROOT / "docs" / "how-to" / "summarise.md").read_text(), re.M
     )
-    assert len(commands) == 6
+    assert len(commands) == 7
     for command in commands:
         assert main(shlex.split(command)) == 0
         if "--sample" in command:

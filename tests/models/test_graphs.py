@@ -145,7 +145,7 @@ def test_milnet_reads_the_words_in_a_picture_after_the_text(tiny_settings):
     join([read := Case(Sample("So happy", picture))], Kit(TorchBackend))
     assert join.in_training and read.sample.text == "So happy Rain again on my only day off"
     on_tags = build_config("milnet", None, tiny_settings, ["text", "tags"])
-    assert [step["step"] for step in on_tags.steps()] == ["own_words", "network"]
+    assert [step["step"] for step in on_tags.steps()] == ["own_words", "language", "network"]
 
 
 def test_text_alone_and_tokens_for_words_are_refused(tiny_settings):

@@ -81,15 +81,15 @@ def test_tables_and_figures(reproduce, tmp_path):
 
 
 def test_resumes_after_a_failure_and_reruns_what_changed(reproduce, monkeypatch):
-    seeds = []
+    seeds, fit = [], runner.Trainer.fit
 
-    def fails_once(config, *arguments, **options):
+    def fails_once(trainer, config, finish):
         seeds.append(config.seed)
         if seeds == [0, 1]:
             raise OSError(28, "No space left on device")
-        return fit(config, *arguments, **options)
+        return fit(trainer, config, finish)
 
-    monkeypatch.setattr(runner, "fit", fails_once)
+    monkeypatch.setattr(runner.Trainer, "fit", fails_once)
     flags = ("--rows", "Base", "--seeds", "2")
     reproduce(*flags, status=1)
     assert "Table 3 (ablation) on mmsd2, reduced" in reproduce(*flags).out

@@ -47,10 +47,11 @@ def test_rows_that_need_no_encoder_and_a_row_that_lacks_its_video(reproduce, tmp
 
 
 def test_a_runs_key_follows_the_code_that_decides_it(tmp_path, monkeypatch):
-    (tmp_path / "training").mkdir()
+    for folder in ("training", "config"):
+        (tmp_path / folder).mkdir()
     monkeypatch.setattr(code, "_PACKAGE", tmp_path)
     keys = []
-    for file in ("training/loop.py", "cli.py", "config.py"):
+    for file in ("training/loop.py", "cli.py", "config/schema.py"):
         (tmp_path / file).write_text("changed")
         keys.append(code.code_of.__wrapped__("svm"))
     assert keys[0] == keys[1] != keys[2]

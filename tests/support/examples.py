@@ -5,6 +5,7 @@ import random
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import typer
@@ -62,6 +63,9 @@ def run_page(blocks, labels, slow=()):
     A command that has one of the words in `slow` is only parsed.
     """
     names = {}
+    if tokens := sys.modules.get("spacy.tokens"):  # another page may have set it
+        tokens.Doc.set_extension("sarcasm", default=None, force=True)
+        tokens.Doc.remove_extension("sarcasm")
     for language, code in blocks:
         if language == "python" and not _NOT_INSTALLED.search(code):
             exec(code, names)

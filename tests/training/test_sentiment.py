@@ -45,7 +45,15 @@ def test_a_table_may_have_either_label_in_each_row(tiny_settings, tmp_path):
         for n, p in enumerate(POSTS)
     ]
     detector = train(
-        rows, tmp_path / "mine", settings=tiny_settings | {"encoders.text.tune": "all"}
+        rows,
+        tmp_path / "mine",
+        settings=tiny_settings
+        | {
+            "encoders.text.tune": "all",
+            "train.monitor": "loss",
+            "train.encoder_learning_rate": 0.005,
+            "train.epochs": 6,
+        },
     )
     scores = detector.manifest.metrics["test"]
     assert scores["auc"] > 0.9 and scores["sentiment_accuracy"] > 0.8

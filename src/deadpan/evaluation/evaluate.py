@@ -114,6 +114,7 @@ def evaluate(
         InputError: The data cannot be read, lacks the split, or has no row that can be scored.
     """
     dataset = load_dataset(data, columns)
+    keep_seen = keep_seen or str(split).lower() == "all"  # every row was asked for
     split, rows = rows_to_score(dataset, split, [detector])
     fair = unseen(rows, dataset, split, [detector], keep_seen)
     return replace(evaluate_rows(detector, fair, dataset, split), seen=len(rows) - len(fair))

@@ -51,7 +51,9 @@ def read_subspaces(detector: Detector, samples: Sequence[Sample]) -> Subspaces |
         [*SUBSPACES, "present"],
     )
     cases = zip(chosen, detector.in_torch().cases(chosen, cache=True, also=names), strict=True)
-    if not (shown := [(s.label, case.outputs) for s, case in cases if "present" in case.outputs]):
+    if not (
+        shown := [(s.label, case.outputs) for s, case in cases if case.outputs.keys() >= {*names}]
+    ):
         return None
     labels = [label for label, _ in shown]
     joined = {name: np.array([outputs[name][0] for _, outputs in shown]) for name in names}

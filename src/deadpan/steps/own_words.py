@@ -11,7 +11,7 @@ class OwnWords(Step):
     in_training = True
 
     def __call__(self, cases: Sequence[Case], kit: Kit) -> None:
-        for case in cases:
+        for case in (case for case in cases if self.step not in case.sample.masked):
             try:
                 given, case.sample = case.sample.text, with_own_words(case.sample)
             except InputError as error:

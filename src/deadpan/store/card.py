@@ -36,9 +36,14 @@ def write_card(manifest: Manifest) -> str:
             "|---" * (len(_SHOWN) + 2) + "|",
         ]
     for split in splits:
-        scores = (manifest.metrics[split][name] for name in _SHOWN)
+        scores = (manifest.metrics[split].get(name) for name in _SHOWN)
         cells = " | ".join("" if score is None else f"{score:.3f}" for score in scores)
         lines.append(f"| {split} | {data.sizes.get(split, 0):,} | {cells} |")
+    if (recall := manifest.metrics.get("test", {}).get("sentiment_macro_recall")) is not None:
+        lines += [
+            "",
+            f"Its intended sentiment has a macro recall of {recall:.3f} on the test split.",
+        ]
     if "valid" in splits:
         lines += ["", "The validation split chose the epoch and the calibration, so it flatters."]
     return "\n".join(lines) + "\n"

@@ -58,7 +58,7 @@ def _ablation(name: str, parts: str, over: str | None, published: Published) -> 
 DMMD = _ablation("DMMD", "FD Homo-GD CA Hete-GD ML SS", "f", (90.60, 88.93, 90.94))
 
 COMPARISON = TableSpec(
-    "ResultTable 2",
+    "Table 2",
     "comparison",
     "comparison",
     (
@@ -85,7 +85,7 @@ COMPARISON = TableSpec(
 )
 
 ABLATION = TableSpec(
-    "ResultTable 3",
+    "Table 3",
     "ablation",
     "ablation",
     (
@@ -101,7 +101,7 @@ ABLATION = TableSpec(
 )
 
 MULT = TableSpec(
-    "ResultTable 4",
+    "Table 4",
     "transformers",
     "MulT",
     (

@@ -101,7 +101,7 @@ def _gain(key: str) -> Callable[[Result], str]:
 
 
 _COLUMNS = (
-    Column("DmmdRow", lambda result: result.row),
+    Column("Row", lambda result: result.row),
     Column("Validation", lambda result: score(result.details.get("valid"))),
     Column("Accuracy", lambda result: score(result.ours, result.details.get("deviation"))),
     Column("F1", lambda result: score(result.details.get("f1"))),

@@ -1,7 +1,7 @@
 """Runs the rows of MUStARD's tables. A finished run is stored, so a second call resumes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +79,12 @@ def run_rows(
     """`settings` apply to every row, as `{"encoders.video.fps": 1}` does."""
     from deadpan.training.configure import build_config, supplies
 
+    # The paper reads each line as it stands, and three have tags for italics.
+    as_given = {
+        name: [s.replace(masked={*s.masked, "own_words"}) for s in part]
+        for name, part in dataset.splits.items()
+    }
+    dataset = replace(dataset, splits=as_given, origins={})
     configs = [
         build_config(row.architecture, None, row.settings, row.streams, settings) for row in rows
     ]
@@ -90,7 +96,7 @@ def run_rows(
         if lacking := [m for m in media if 2 * len(having[m]) < len(dataset.samples)]:
             outcomes.append(Outcome(row, note=f"no {' or '.join(MEDIA[m] for m in lacking)}"))
             continue
-        note(f"MustardRow {number} of {len(rows)}: {row.name}, speaker-{row.protocol}")
+        note(f"Row {number} of {len(rows)}: {row.name}, speaker-{row.protocol}")
         usable = _with_ids(dataset, [having[medium] for medium in media])
         try:
             seeded = (config.changed({"seed": config.seed + n}) for n in range(seeds))

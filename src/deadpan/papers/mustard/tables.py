@@ -20,9 +20,9 @@ _SINGLE = ("T", "A", "V")
 def make_tables(outcomes: Sequence[Outcome]) -> list[ResultTable]:
     """The tables that hold at least one of `outcomes`."""
     sections = {
-        "ResultTable 2: speaker-dependent, mean of five folds": TABLE_2,
-        "ResultTable 3: speaker-independent, tested on Friends": TABLE_3,
-        "ResultTable 4: context and speaker": TABLE_4,
+        "Table 2: speaker-dependent, mean of five folds": TABLE_2,
+        "Table 3: speaker-independent, tested on Friends": TABLE_3,
+        "Table 4: context and speaker": TABLE_4,
         "Beyond the paper: settings chosen inside the training folds": COMPARISON,
     }
     tables = []
@@ -108,7 +108,7 @@ def _absent(outcomes: Sequence[Outcome]) -> str:
 def write_report(
     dataset: Dataset, outcomes: Sequence[Outcome], tables: Sequence[ResultTable], path: PathLike
 ) -> None:
-    """The tables, and Figure 10 for the best of ResultTable 2's models that ran."""
+    """The tables, and Figure 10 for the best of Table 2's models that ran."""
     ran = [outcome for outcome in outcomes if outcome.runs and outcome.row in TABLE_2]
     best = max(ran, key=lambda outcome: outcome.score() or 0, default=None)
     figure = None
