@@ -287,3 +287,12 @@ def test_rows_in_an_unserved_language_are_counted_apart(summarise):
     answer = summarise(rows)
     assert (answer["unscored"], answer["unserved_languages"]) == (2, {"de": 1})
     assert answer["overall"]["rows"] == 1 and "1 (de 1)" in " ".join(answer["notes"])
+
+
+def test_files_that_went_through_r_or_pandas_give_the_same(summarise, table, tmp_path):
+    summarise([*table, scored(None)], "--sample", "20", "-o", "check.csv")
+    rows = [[f"{r['sarcasm_row']}.0", "1.0", r["text"]] for r in read_csv(tmp_path / "check.csv")]
+    write_csv(tmp_path / "check.csv", ["sarcasm_row", "label", "text"], rows)
+    missing = dict.fromkeys(table[0], "NA")
+    answer = summarise([*table, missing], "--labels", "check.csv")
+    assert (answer["checked"], answer["unscored"]) == (20, 1)

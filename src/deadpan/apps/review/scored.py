@@ -15,6 +15,7 @@ from deadpan.io.columns import INPUT_ROLES, find_roles, named_column
 from deadpan.io.tables import open_table
 
 _Value = TypeVar("_Value")
+_EMPTY = ("", "NA", "NaN", "nan")  # as R and NumPy write a missing value
 
 
 class ScoredRow(NamedTuple):
@@ -56,7 +57,7 @@ class Scored:
     def __iter__(self) -> Iterator[ScoredRow]:
         for place, (number, cells, _) in enumerate(self.table):
             row = ScoredRow(place, number, cells)
-            own = OVERRULED if cells.get(OVERRULED) not in (None, "") else PROBABILITY
+            own = OVERRULED if cells.get(OVERRULED) not in (None, *_EMPTY) else PROBABILITY
             if (probability := self.value(row, own, _probability)) is None:
                 yield row
                 continue
@@ -80,7 +81,7 @@ class Scored:
     def value(self, row: ScoredRow, column: str, parse: Callable[[Any], _Value]) -> _Value | None:
         """A cell's meaning, or None if it is empty."""
         cell = row.cells.get(column)
-        if cell is None or cell != cell or (isinstance(cell, str) and not cell.strip()):
+        if cell is None or cell != cell or (isinstance(cell, str) and cell.strip() in _EMPTY):
             return None
         try:
             return parse(cell)

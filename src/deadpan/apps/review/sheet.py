@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.errors import InputError
 from deadpan.files import PathLike
-from deadpan.io.cells import name_of, parse_label
+from deadpan.io.cells import parse_label
 from deadpan.io.columns import CHOSEN_TEXT, LABEL_NAMES, fold_name
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import open_table, write_table
@@ -53,7 +53,7 @@ def read_sheet(path: PathLike) -> Sheet:
     found, labels, seed = {}, {}, 0
     for number, cells, _ in table:
         try:
-            place = int(name_of(cells[names[ROW]])) - 1
+            place = _whole(cells[names[ROW]]) - 1
         except ValueError:
             raise InputError(f"{path}, row {number}: {ROW} is not the number of a row") from None
         found[place] = cells
@@ -62,8 +62,15 @@ def read_sheet(path: PathLike) -> Sheet:
                 labels[place] = parse_label(cell)
             except InputError as error:
                 raise InputError(f"{path}, row {number}: {error}") from None
-        seed = seed or int(name_of(cells.get(SEED) or 0))
+        seed = seed or _whole(cells.get(SEED) or 0)
     return Sheet(str(path), table.columns, found, labels, seed)
+
+
+def _whole(cell: Any) -> int:
+    """A spreadsheet or pandas may have made 12.0 of it."""
+    if not (number := float(cell_text(cell).replace(",", "."))).is_integer():
+        raise ValueError(cell)
+    return int(number)
 
 
 def write_sheet(
