@@ -6,6 +6,7 @@ from pathlib import Path
 
 from deadpan import Sample
 from deadpan.data.labelled import Dataset
+from deadpan.outputs import CLASSES
 from recipes import corpora, variations
 from recipes.pools import WHOLE, Unit, pool
 
@@ -26,6 +27,8 @@ def mix(data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = No
     train = []
     for name, wanted in rows.items():
         for sample in (side for unit in _take(pool(data, name), wanted)[:most] for side in unit):
+            if not any(map(sample.target, CLASSES)):  # a passage of a long row
+                continue
             varied = variations.vary(
                 sample.replace(image=None), ordinary, draw, name.startswith(("twins/", "taught/"))
             )
