@@ -159,16 +159,14 @@ def _print_lists(summary: Summary) -> None:
         ]
         print()
         print_table(["theme", "rows", "trend", "example"], rows)
-    lists = {"Praise that is a complaint": (summary.whole.false_praise, summary.tally.false_praise)}
     if ratings := summary.ratings:
         title = f"Flagged rows with {ratings.column} above {ratings.positive_above:g}"
-        lists = {title: (summary.whole.rated_praise, summary.tally.rated_praise)}
-    for title, (count, quotes) in lists.items():
-        if quotes:
-            shown = [[f"{q.probability:.0%}", q.text[:_LONGEST_PRINTED]] for q in quotes]
-            print()
-            print_table(
-                ["probability", "text"],
-                shown[:_QUOTES_PRINTED],
-                f"{title}: {count:,}; -o FILE.csv writes them all",
-            )
+        count, quotes = summary.whole.rated_praise, summary.tally.rated_praise
+    else:
+        title = "Praise that is a complaint"
+        count, quotes = summary.whole.false_praise, summary.tally.false_praise
+    if shown := quotes[:_QUOTES_PRINTED]:
+        lines = [[f"{quote.probability:.0%}", quote.text[:_LONGEST_PRINTED]] for quote in shown]
+        heading = f"{title}: {count:,}; -o FILE.csv writes them all"
+        print()
+        print_table(["probability", "text"], lines, heading)

@@ -31,12 +31,14 @@ def gather_labels(
         given = read_sheet(sheet)
         if not given.labels:
             raise InputError(f"{sheet} has no labels yet; write 1 or 0 in its column label")
-        given.rows_in(scored)
+        rows = given.rows_in(scored)
         scored.by_place, seed = given.labels, given.seed
     else:
         scored.by_place = _in_column(scored, column, declared)
+        rows = scored.at(scored.by_place)
 
-    judged = [row for row in scored.at(scored.by_place).values() if row.probability is not None]
+    labelled = (row for place, row in rows.items() if place in scored.by_place)
+    judged = [row for row in labelled if row.probability is not None]
     by_place = {row.place: scored.by_place[row.place] for row in judged}
     keys, drawn = {scored.key(row) for row in judged}, by_place if declared else {}
     if scored.by_key:

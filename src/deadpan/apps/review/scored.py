@@ -66,9 +66,10 @@ class Scored:
             if label is None and self.by_key:
                 label = self.by_key.get(self.key(row))
             if label is not None and flagged is not None:
-                cells, flagged = cells | overruled(cells, self.roles, label), label
-            sentiment = self.value(ScoredRow(place, number, cells), SENTIMENT, _sentiment)
-            yield ScoredRow(place, number, cells, probability, bool(flagged), sentiment)
+                row = row._replace(cells=cells | overruled(cells, self.roles, label))
+                flagged = label
+            sentiment = self.value(row, SENTIMENT, _sentiment)
+            yield ScoredRow(place, number, row.cells, probability, bool(flagged), sentiment)
 
     def shown_probability(self, row: ScoredRow) -> float:
         """That of the verdict as it stands, which a label may have overruled."""
