@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from deadpan import Detector, InputError, Sample
-from deadpan.backends.ocr import Box, Ocr
+from deadpan.backends.ocr import Box, open_ocr
 from deadpan.backends.ocr_layout import prose_of
 from deadpan.config import Config
 from deadpan.detector import LoadOptions
@@ -82,9 +82,21 @@ def test_explain_weighs_the_words_in_the_picture():
 
 
 def test_a_picture_without_words_gets_only_a_glance(monkeypatch):
-    monkeypatch.setattr(Ocr, "lines", lambda *_: pytest.fail("it was read in full"))
+    for later in ("_look", "_reader"):
+        monkeypatch.setattr(open_ocr(None), later, lambda _: pytest.fail("it was read in full"))
     verdict = reading().predict("great", image=red_corner())
     assert (verdict.picture_text, verdict.log_odds, verdict.warnings) == (None, 1, ())
+
+
+@pytest.mark.parametrize(("side", "looks"), [(0, 0), (1600, 1)])
+def test_only_small_letters_get_a_second_look(side, looks, monkeypatch):
+    ocr, post, looked = open_ocr(None), load_image(screenshot(POST, "light", "forum")), []
+    page = Image.new("RGB", (max(side, post.width), max(side, post.height)), "white")
+    page.paste(post)
+    look = ocr._look
+    monkeypatch.setattr(ocr, "_look", lambda pixels: looked.append(1) or look(pixels))
+    assert prose_of(ocr.lines(page)).replace(" ", "") == POST.replace(" ", "")
+    assert len(looked) == looks
 
 
 def test_unread_words_draw_a_warning_unless_that_was_asked_for(monkeypatch):

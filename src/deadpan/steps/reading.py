@@ -14,7 +14,7 @@ from deadpan.sample import Sample
 from deadpan.steps.base import Kit, Member
 from deadpan.steps.derivation import Derivation, on_each_picture
 
-_VERSION = 1  # raise it when the same picture would give other words
+_VERSION = 2  # raise it when the same picture would give other words
 _DECODED_SIDE = 900
 
 
@@ -30,7 +30,7 @@ class Reading(Derivation):
         def read(sample: Sample) -> Arrays:
             assert sample.image is not None
             picture = load_image(sample.image, _DECODED_SIDE)
-            words = prose_of(ocr.lines(picture)) if ocr.has_words(picture) else ""
+            words = prose_of(ocr.lines(picture))
             # The zero keeps a picture without words from giving an empty array.
             return {"text": np.frombuffer(f"{words}\0".encode(), np.uint8)}
 
