@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
-from deadpan.store.seen import are_among, row_hashes
+from deadpan.store.seen import are_among, read_seen, row_hashes, write_seen
 from tests.support import tiny
 
 
@@ -49,3 +49,10 @@ def test_an_adapted_detector_without_hashes_knows_its_table(tiny_detector):
     adapted.seen = {}
     with pytest.raises(InputError, match="learned from 30 of these 30 rows"):
         evaluate(adapted, posts)
+
+
+def test_the_record_of_seen_rows_is_compact_and_knows_only_them(tmp_path):
+    rows = [Sample(f"post {number}") for number in range(40_000)]
+    write_seen(tmp_path, {"train": row_hashes(rows[::2]), "valid": row_hashes([])})
+    assert are_among(rows, read_seen(tmp_path), "train").tolist() == [True, False] * 20_000
+    assert (tmp_path / "seen.safetensors").stat().st_size < 4 * 20_000

@@ -112,6 +112,7 @@ def _write_network(
     original: np.ndarray,
 ) -> Manifest:
     from deadpan.export.graphs import write_graphs
+    from deadpan.export.halving import halve
     from deadpan.export.int8 import quantise
 
     if stuck := [name for name, each in detector.backend.preparers.items() if not each.portable]:
@@ -133,6 +134,8 @@ def _write_network(
         return manifest
     for name, rows in heavy.items():
         quantise(folder / f"{name}.onnx", [pad([row]) for row in rows])
+    for graph in folder.glob("*.onnx"):
+        halve(graph)
     manifest = manifest.model_copy(update={"precision": "int8"})
     # The last calibration takes in the map from the rounded network's log-odds to the exact ones.
     mend = fit_calibration(_judged(_open(folder, manifest), samples)[1], sigmoid(original))

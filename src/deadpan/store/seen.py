@@ -1,6 +1,7 @@
 """Hashes of the rows that a detector learned from, so that `evaluate` knows them in any order."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,9 @@ from deadpan.sample import Sample
 from deadpan.store import migrate
 from deadpan.store.folder import SEEN
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# 40 bits of each hash are kept. Of a million new rows, one is then mistaken for one of a million.
+_DROPPED_BITS = 24
 
 # For "train", "valid" and "adapted", the `row_hashes`.
 Seen = dict[str, np.ndarray]
@@ -47,7 +50,7 @@ def are_among(samples: Sequence[Sample], seen: Seen, *parts: str) -> np.ndarray:
         for kind in ("words",) if name.endswith(migrate.BY_WORDS) else ("image", "tags", "alone"):
             asked = [row for row, own in enumerate(hashes) if kind in own]
             theirs = np.frombuffer(b"".join(hashes[row][kind] for row in asked), "<i8")
-            found[asked] |= np.isin(theirs, known)
+            found[asked] |= np.isin(theirs >> _DROPPED_BITS, known >> _DROPPED_BITS)
     return found
 
 
@@ -73,7 +76,7 @@ def _hash(words: str, turns: Sequence[str], *picture: object) -> bytes:
 def write_seen(folder: Path, seen: Seen) -> None:
     if seen:
         metadata = {"format_version": str(FORMAT_VERSION)}
-        parts = {part: np.unique(hashes) for part, hashes in seen.items()}
+        parts = {part: _packed(hashes) for part, hashes in seen.items()}
         (folder / SEEN).write_bytes(safetensors.numpy.save(parts, metadata))
 
 
@@ -84,6 +87,20 @@ def read_seen(folder: Path | None) -> Seen:
         with safetensors.safe_open(folder / SEEN, "np") as stored:
             version = int(stored.metadata()["format_version"])
         check_version(folder / SEEN, version, FORMAT_VERSION)
-        return migrate.seen_rows(safetensors.numpy.load_file(folder / SEEN), version)
-    except (safetensors.SafetensorError, KeyError, TypeError):
+        parts = safetensors.numpy.load_file(folder / SEEN)
+        hashes = {name: _unpacked(a) if a.dtype == np.uint8 else a for name, a in parts.items()}
+        return migrate.seen_rows(hashes, version)
+    except (safetensors.SafetensorError, zlib.error, KeyError, TypeError):
         raise InputError(f"{folder / SEEN} is damaged; copy the detector again") from None
+
+
+def _packed(hashes: np.ndarray) -> np.ndarray:
+    """The gaps between sorted hashes are small, so their high bytes compress to nothing."""
+    gaps = np.diff(np.unique(hashes >> _DROPPED_BITS), prepend=0).astype("<i8")
+    return np.frombuffer(zlib.compress(gaps.view(np.uint8).reshape(-1, 8).T.tobytes()), np.uint8)
+
+
+def _unpacked(packed: np.ndarray) -> np.ndarray:
+    planes = np.frombuffer(zlib.decompress(packed.tobytes()), np.uint8).reshape(8, -1)
+    hashes: np.ndarray = np.frombuffer(planes.T.tobytes(), "<i8").cumsum() << _DROPPED_BITS
+    return hashes
