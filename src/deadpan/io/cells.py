@@ -82,6 +82,11 @@ def parse_sentiment(cell: Any) -> str:
     )
 
 
+def parse_number(cell: Any) -> float:
+    """With a decimal point or a decimal comma. Raises ValueError for any other cell."""
+    return float(str(cell).replace(",", "."))
+
+
 def parse_split(cell: Any) -> str:
     if split := SPLIT_NAMES.get(fold_name(cell_text(cell))):
         return split

@@ -9,7 +9,7 @@ from deadpan.apps.score.results import SENTIMENT_SCORE as SCORE
 from deadpan.apps.score.threads import PARENTS
 from deadpan.errors import InputError
 from deadpan.hashing import digest
-from deadpan.io.cells import parse_label, text_of
+from deadpan.io.cells import parse_label, parse_number, text_of
 from deadpan.io.columns import MEDIA
 from deadpan.io.prose import is_blank
 from deadpan.io.tables.base import cell_text
@@ -46,6 +46,6 @@ def overruled(cells: Cells, roles: Mapping[str, str], label: int) -> dict[str, A
     if parse_label(cells[PREDICTED]) != label:
         read, meant = ("positive", "negative") if label else ("negative", "positive")
         if cells.get(SENTIMENT) == read and (label or sounds_positive(judged_words(cells, roles))):
-            score = cell_text(cells.get(SCORE)).replace(",", ".")
-            changed |= {SENTIMENT: meant, SCORE: -float(score) if score else None}
+            score = cell_text(cells.get(SCORE))
+            changed |= {SENTIMENT: meant, SCORE: -parse_number(score) if score else None}
     return changed

@@ -10,7 +10,7 @@ from deadpan.apps.review.overruling import judged_words, overruled, row_key
 from deadpan.apps.score.results import COLUMNS, OVERRULED, PREDICTED, PROBABILITY, SENTIMENT
 from deadpan.errors import InputError
 from deadpan.files import PathLike
-from deadpan.io.cells import parse_label, parse_sentiment
+from deadpan.io.cells import parse_label, parse_number, parse_sentiment
 from deadpan.io.columns import INPUT_ROLES, find_roles, named_column
 from deadpan.io.tables import open_table
 
@@ -95,6 +95,6 @@ _flag, _sentiment = lru_cache(16)(parse_label), lru_cache(16)(parse_sentiment)
 
 def _probability(cell: Any) -> float:
     with suppress(ValueError):
-        if 0 <= (value := float(str(cell).replace(",", "."))) <= 1:
+        if 0 <= (value := parse_number(cell)) <= 1:
             return value
     raise InputError(f"{str(cell)[:40]!r} is not a probability; score the table again")

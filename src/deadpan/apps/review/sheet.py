@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.errors import InputError
 from deadpan.files import PathLike
-from deadpan.io.cells import parse_label
+from deadpan.io.cells import parse_label, parse_number
 from deadpan.io.columns import CHOSEN_TEXT, LABEL_NAMES, fold_name
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import open_table, write_table
@@ -68,7 +68,7 @@ def read_sheet(path: PathLike) -> Sheet:
 
 def _whole(cell: Any) -> int:
     """A spreadsheet or pandas may have made 12.0 of it."""
-    if not (number := float(cell_text(cell).replace(",", "."))).is_integer():
+    if not (number := parse_number(cell)).is_integer():
         raise ValueError(cell)
     return int(number)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.errors import InputError
+from deadpan.io.cells import parse_number
 from deadpan.io.tables.base import cell_text
 
 _WORDS = {"positive": 1, "pos": 1, "neutral": 0, "neu": 0, "mixed": 0, "negative": -1, "neg": -1}
@@ -54,7 +55,7 @@ def _rating(cell: Any) -> float | None:
 def _parsed(word: str) -> float | None:
     if word in _WORDS:
         return _WORDS[word]
-    if (match := _NUMBER.fullmatch(word)) and isfinite(value := float(match[1].replace(",", "."))):
+    if (match := _NUMBER.fullmatch(word)) and isfinite(value := parse_number(match[1])):
         return value
     if word in _NO_ANSWER:
         return None

@@ -15,6 +15,7 @@ from deadpan.apps.summarise import sentences
 from deadpan.apps.summarise.summary import Summary
 from deadpan.errors import warn
 from deadpan.files import PathLike
+from deadpan.io.cells import parse_number
 from deadpan.io.tables.base import cell_text
 from deadpan.io.tables.xlsx import MOST_ROWS, new_workbook, sheet_cell, styled_cell
 from deadpan.outputs import CLASSES
@@ -95,7 +96,7 @@ def _rows(sheet: Any, summary: Summary) -> None:
         for name in names:
             is_number = name in COLUMNS and COLUMNS[name].kind is not str
             cell = row.cells.get(name)
-            yield scored.value(row, name, _number) if is_number else _typed(cell)
+            yield scored.value(row, name, parse_number) if is_number else _typed(cell)
 
     rows = (
         [*values(row), theme and theme.name, int(summary.tally.is_false_praise(row))]
@@ -104,10 +105,6 @@ def _rows(sheet: Any, summary: Summary) -> None:
     _table(sheet, [(name, "") for name in (*names, *added)], islice(rows, MOST_ROWS))
     if summary.whole.rows + summary.tally.unscored > MOST_ROWS:
         warn(f"a workbook holds only the first {MOST_ROWS:,} rows; its figures are of them all")
-
-
-def _number(cell: Any) -> float:
-    return float(str(cell).replace(",", "."))
 
 
 def _typed(cell: Any) -> Any:
