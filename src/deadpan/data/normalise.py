@@ -31,6 +31,7 @@ _LITERAL_TOKEN = re.compile(
 )
 _MOCKING = re.compile(r"\b(?=[A-Z]?[a-z]{1,2}[A-Z]{1,2}(?:[a-z]{1,2}[A-Z]|[a-z]?\b))(?<!')")
 _RAISED = re.compile(r"\b(?=[A-Z]{2,}(?![a-z]))(?<!')")
+_INNER_CAPITAL = re.compile("[A-Z](?<=[A-Za-z].)")
 _PLACEHOLDER = re.compile(r"\bURL\b")
 _SHOUTED = re.compile(r"\b(?=[A-Z]{2,}(?![a-z])|(?:[A-Z]?[a-z]+[A-Z]+){2})(?<!')")
 _CLOSING, _OPENING = frozenset(".,!?;:)]%/"), frozenset("#@([$/")
@@ -67,7 +68,6 @@ def _name_emoji(token: str) -> str:
     return token
 
 
-@lru_cache(maxsize=64)
 def normalise_cased(text: str) -> str:
     """As `normalise`, but case stays, and the tokens are joined again as a person writes them.
 
@@ -101,20 +101,26 @@ def normalise_marked(text: str) -> str:
     return _SHOUTED.sub("^", normalise_cased(text)).lower()
 
 
-@lru_cache(maxsize=64)
 def without_pointers(text: str) -> str:
     """Less its links and addressees. It knows no language's spelling, and so suits them all."""
     text = _INVISIBLE.sub("", html.unescape(text)).replace("´", "'")
     text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
-    text = " ".join(_PLACEHOLDER.sub(" ", _URL.sub(" ", text)).split())
-    return " ".join(_MENTION.sub(" @user ", _ADDRESSEES.sub("", text)).split())
+    # Looking for a mark is far quicker than a search, and most posts lack these.
+    if "/" in text or "<" in text or "ww." in text.lower():
+        text = _URL.sub(" ", text)
+    text = " ".join((_PLACEHOLDER.sub(" ", text) if "URL" in text else text).split())
+    if "@" in text or "<" in text:
+        text = " ".join(_MENTION.sub(" @user ", _ADDRESSEES.sub("", text)).split())
+    return text
 
 
 def normalise_literal(text: str) -> str:
     """As `normalise_cased`, but numbers stay as they are, and so do marks such as /s and <3."""
-    text = _MMSD_EMOJI.sub(" ", without_pointers(text))
+    text = without_pointers(text)
+    text = _MMSD_EMOJI.sub(" ", text) if "emoji_" in text else text
     text = _with_mmsds_numbers(text) if "<num>" in text else text
-    text = _SPLIT_NEGATION.sub(r"\1", _CASED_CLITIC.sub(r"'\1", text))
+    if " '" in text or "' " in text or " n'" in text.lower():
+        text = _SPLIT_NEGATION.sub(r"\1", _CASED_CLITIC.sub(r"'\1", text))
     return _LONG_RUN.sub(r"\1\1\1", _join(_LITERAL_TOKEN.findall(text)))
 
 
@@ -128,7 +134,10 @@ def _with_mmsds_numbers(text: str) -> str:
 
 def normalise_literal_marked(text: str) -> str:
     """For an encoder that ignores case: ^ stands before a SHOUTED word, and ~ before a mOcKiNg."""
-    return _RAISED.sub("^", _MOCKING.sub("~", normalise_literal(text))).lower()
+    text = normalise_literal(text)
+    if _INNER_CAPITAL.search(text):
+        text = _RAISED.sub("^", _MOCKING.sub("~", text))
+    return text.lower()
 
 
 def collapse_spacing(text: str) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
@@ -24,13 +25,25 @@ if TYPE_CHECKING:
 
 _HASHTAG = re.compile(r"# ?(\w+)")
 _LONGEST_WORD = 20
+_REMEMBERED, _LONGEST_REMEMBERED = 2048, 1000  # the texts of the chunks in hand; characters
+
+T = TypeVar("T")
+
+
+def _remembering(work: Callable[[str], T]) -> Callable[[str], T]:
+    """Several steps ask about the same text, and so do the stages of a cascade."""
+    known = lru_cache(_REMEMBERED)(work)
+    return lambda text: known(text) if len(text) <= _LONGEST_REMEMBERED else work(text)
+
+
+_NORMALISERS = {name: _remembering(normalise) for name, normalise in NORMALISERS.items()}
 
 
 def text_of(sample: Sample, stream: str, config: EncoderConfig) -> str | None:
     """The normalised text that `stream` reads, or None where it is absent."""
-    normalise = NORMALISERS[config.normaliser]
+    normalise = _NORMALISERS[config.normaliser]
     if modality_of(stream) == "tags":
-        return normalise(" ".join(sample.tags)) or None
+        return (normalise(" ".join(sample.tags)) or None) if sample.tags else None
     if sample.text is None or not sample.has("text"):
         return None
     if stream == "hashtags":
@@ -60,6 +73,10 @@ class TextPreparer(Preparer):
         tokenizer.enable_truncation(self.config.max_tokens)
         return tokenizer
 
+    @cached_property
+    def _encode(self) -> Callable[[str], Encoding]:
+        return _remembering(self.tokenizer.encode)
+
     @property
     def _own_file(self) -> Path:
         assert self._folder is not None
@@ -74,14 +91,12 @@ class TextPreparer(Preparer):
         return super().reads(sample) | ({"context"} if self._earlier(sample) else set())
 
     def fits(self, text: str) -> bool:
-        # No token is shorter than a byte, which spares most posts a second tokenising.
-        short = len((self._text(Sample(text)) or "").encode()) + 2 <= self.config.max_tokens
-        return short or super().fits(text)
+        return not self._encode(self._text(Sample(text)) or "").overflowing
 
     def _earlier(self, sample: Sample) -> str:
         if not self.config.context_tokens or not sample.context:
             return ""
-        turns = (NORMALISERS[self.config.normaliser](turn.text) for turn in sample.context[-4:])
+        turns = (_NORMALISERS[self.config.normaliser](turn.text) for turn in sample.context[-4:])
         return " ".join(filter(None, turns))[-_LONGEST_WORD * self.config.context_tokens :]
 
     def _text(self, sample: Sample) -> str | None:
@@ -92,7 +107,7 @@ class TextPreparer(Preparer):
 
     def prepare(self, sample: Sample) -> Arrays:
         text = self._text(sample) or ""
-        encoding = self.tokenizer.encode(text)
+        encoding = self._encode(text)
         ids = np.array(encoding.ids or [0], dtype=np.int64)
         arrays = {"ids": ids, "attended": np.ones_like(ids)}
         if self.config.context_tokens:
