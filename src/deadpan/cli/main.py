@@ -1,5 +1,6 @@
 """The `deadpan` command: finds the subcommand, and turns errors into one line and a status."""
 
+import gc
 import io
 import logging
 import os
@@ -37,6 +38,7 @@ COMMANDS = (
     "corpus",
     "cache",
 )
+_OBJECTS_BETWEEN_SEARCHES = 50_000
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -134,4 +136,8 @@ def run() -> None:
         # Tables leave as UTF-8 with their own line ends, whatever the locale of a pipe is.
         piped: dict[str, Any] = {} if sys.stdout.isatty() else {"encoding": "utf-8", "newline": ""}
         sys.stdout.reconfigure(errors="backslashreplace", **piped)
-    sys.exit(main(sys.argv[1:]))
+    # Searching for cycles among the imports' objects, and again at the exit, slows a start.
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

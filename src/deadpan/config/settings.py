@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from deadpan.errors import InputError
@@ -46,6 +45,8 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
 
 def read_config_file(path: PathLike) -> dict[str, Any]:
     """The settings in a YAML or JSON file."""
+    import yaml
+
     try:
         values = yaml.safe_load(Path(path).read_bytes())
     except OSError as error:
@@ -59,6 +60,8 @@ def read_config_file(path: PathLike) -> dict[str, Any]:
 
 def parse_value(text: str) -> Any:
     """A typed setting: a number, a truth value, null, a list, or else text."""
+    import yaml
+
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError:

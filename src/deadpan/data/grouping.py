@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from deadpan.data.normalise import normalise
 from deadpan.errors import InputError
-from deadpan.io.cells import MEDIA
+from deadpan.io.columns import MEDIA
 from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
