@@ -4,7 +4,6 @@ python -m benchmarks.explain ../shared/data
 """
 
 import argparse
-import json
 import random
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 from benchmarks.texts import distinct_texts
 from deadpan import Detector
+from recipes.figures import write_rows
 
 POSTS, DELETED = 200, 3
 # In a shorter post, three random words are often the top three.
@@ -44,8 +44,9 @@ def main() -> None:
         chance = draw.sample(range(len(words)), DELETED)
         ours, theirs = detector.predict_many([without(words, top), without(words, chance)])
         wins.append(ours.probability < theirs.probability)
-    figures = {"posts": len(wins), "top_words_win": np.mean(wins)}
-    print(json.dumps(figures | {"median_s": np.median(seconds), "slowest_s": max(seconds)}))
+    columns = ["Posts", "Top words matter more than random ones", "Median time", "Longest time"]
+    times = [f"{time:.2f} s" for time in (np.median(seconds), max(seconds))]
+    write_rows("explain", columns, [[str(len(wins)), f"{np.mean(wins):.0%}", *times]])
 
 
 if __name__ == "__main__":

@@ -4,24 +4,12 @@ python -m benchmarks.scan ../shared/data/house --minutes 6 60
 """
 
 import argparse
-import json
 import tempfile
 from pathlib import Path
 
 from benchmarks.processes import measure
+from recipes.figures import write_rows
 from tests.support.recording import assemble_recording
-
-
-def scan(arguments: list[str], minutes: float) -> dict[str, float]:
-    """One whole command, start-up included."""
-    seconds, peak, output, cpu_seconds = measure("-m", "deadpan", *arguments, "--json")
-    return {
-        "lines": len(json.loads(output)),
-        "seconds": seconds,
-        "times_real_time": round(minutes * 60 / seconds, 1),
-        "seconds_a_cpu_second": round(minutes * 60 / cpu_seconds, 1),
-        "peak_mb": peak,
-    }
 
 
 def main() -> None:
@@ -33,7 +21,7 @@ def main() -> None:
     parser.add_argument("--model", default="dialogue")
     arguments = parser.parse_args()
 
-    first_peaks: dict[str, float] = {}
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         for minutes in arguments.minutes:
             video, subtitles, _ = assemble_recording(
@@ -42,10 +30,10 @@ def main() -> None:
             for source in arguments.lines_from:
                 command = ["scan", str(video), "--model", arguments.model]
                 command += ["--subtitles", str(subtitles)] if source == "subtitles" else []
-                figures = scan(command, minutes)
-                first_peak = first_peaks.setdefault(source, figures["peak_mb"])
-                figures["peak_against_first"] = round(figures["peak_mb"] / first_peak, 2)
-                print(json.dumps({"minutes": minutes, "lines_from": source, **figures}), flush=True)
+                done = measure("-m", "deadpan", *command, "--json")
+                speed = minutes * 60 / done.seconds
+                rows.append([f"{minutes:g}", source, f"{speed:.1f}", f"{done.peak_mb:,} MB"])
+    write_rows("scan", ["Minutes", "Lines from", "Times real time", "Peak memory"], rows)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import psutil
 
 from benchmarks.texts import distinct_texts
 from deadpan import Detector
+from recipes.figures import write_rows
 
 CLIENTS = 32
 
@@ -86,8 +87,17 @@ def main() -> None:
     texts = distinct_texts(arguments.data, arguments.texts)
     turns = [throughput(arguments.model, texts) for _ in range(arguments.turns)]
     turns.sort(key=lambda turn: turn["share_of_bulk"])
-    shares = [turn["share_of_bulk"] for turn in turns]
-    print(json.dumps({"median_turn": turns[len(turns) // 2], "shares": shares}))
+    low, middle, high = (turns[place] for place in (0, len(turns) // 2, -1))
+    if any(turn["statuses"].keys() != {200} or turn["largest_gap"] > 1e-5 for turn in turns):
+        sys.exit(f"the server's replies are not those of bulk scoring: {turns}")
+    row = [str(middle["served_a_second"]), f"{middle['share_of_bulk']:.0%}"]
+    row += [f"{middle[name]} ms" for name in ("p50_ms", "p99_ms")]
+    note = (
+        f"This is the median of {len(turns)} turns, whose shares ran from "
+        f"{low['share_of_bulk']:.0%} to {high['share_of_bulk']:.0%}. Every reply had the "
+        "probability of bulk scoring."
+    )
+    write_rows("server", ["Served a second", "Share of the bulk rate", "p50", "p99"], [row], note)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The default detector beside what people would otherwise run.
+"""The default detector beside what people would otherwise run, and beside the first release.
 
 python -m benchmarks.speed ../shared/data
 
@@ -8,74 +8,79 @@ turns, and the medians are reported. Run it on a quiet machine.
 
 import argparse
 import json
-import platform
-import re
 import tempfile
 from pathlib import Path
-from statistics import median
 
-from benchmarks.processes import measure
+from benchmarks.processes import by_turns, first_release
 from benchmarks.texts import raw_tweets
-from deadpan.backends.providers import core_count
 from deadpan.io.tables import write_table
+from deadpan.store.folder import BUNDLED_FOLDER
+from recipes.figures import write_rows
 
-_INSTRUCTIONS = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "amx_int8", "asimddp", "i8mm")
-
-
-def processor() -> dict:
-    described = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
-    name = re.search(r"model name\s*: (.*)", described)
-    return {
-        "processor": name[1] if name else platform.processor(),
-        "cores": core_count(),
-        "instructions": [flag for flag in _INSTRUCTIONS if flag in described.split()],
-    }
-
-
-def run(arguments: list) -> dict:
-    """A job that times its own work, without its start-up, prints that as `work_seconds`."""
-    done = measure("-m", *arguments)
-    figures = {"seconds": done.seconds, "cpu_seconds": done.cpu_seconds, "peak_mb": done.peak_mb}
-    return figures | (json.loads(done.output) if arguments[0] != "deadpan" else {})
-
-
-def compare(job: str, ours: list, theirs: list, repeats: int) -> None:
-    turns = [(run(ours), run(theirs)) for _ in range(repeats)]
-    for figure in turns[0][0]:
-        one, other = (median(turn[side][figure] for turn in turns) for side in (0, 1))
-        found = {"ours": round(one, 2), "theirs": round(other, 2), "ratio": round(other / one, 1)}
-        print(json.dumps({"job": job, "figure": figure, **found}), flush=True)
+_TWEETS, _PIPELINES_TWEETS = 6600, 640
+_OPENING = (
+    "import onnxruntime, sys; o = onnxruntime.SessionOptions(); o.intra_op_num_threads = 1; "
+    "onnxruntime.InferenceSession(sys.argv[1], o)"
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--texts", type=int, default=6600)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--model", default="post")
-    parser.add_argument("--jobs", nargs="+", choices=["tweets", "one", "pictures", "ocr"])
     asked = parser.parse_args()
-    print(json.dumps(processor()), flush=True)
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, first_release() as released:
         table, inputs = Path(folder, "tweets.csv"), Path(folder, "inputs.json")
-        texts = raw_tweets(asked.data, asked.texts)
+        texts = raw_tweets(asked.data, _TWEETS)
         pictures = sorted(map(str, (asked.data / "full_size_pictures").glob("*.jpg")))
         write_table(table, ["text"], ({"text": text} for text in texts))
-        inputs.write_text(json.dumps({"texts": texts, "pictures": pictures}))
+        inputs.write_text(json.dumps({"texts": texts[:_PIPELINES_TWEETS], "pictures": pictures}))
 
         def job(name: str) -> list:
-            return ["benchmarks.speed_jobs", name, inputs, asked.model]
+            return ["-m", "benchmarks.speed_jobs", name, inputs]
 
-        model = ["--model", asked.model]
-        jobs = {
-            "tweets": (["deadpan", "score", table, *model], job("roberta_texts")),
-            "one": (["deadpan", "predict", "what a gorgeous day", *model], job("roberta_once")),
-            "pictures": (job("our_posts"), job("research_posts")),
-            "ocr": (job("our_posts"), job("our_posts_read")),
-        }
-        for name in asked.jobs or jobs:
-            compare(name, *jobs[name], asked.repeats)
+        read, unread = job("our_posts_read"), job("our_posts")
+        found = by_turns(
+            asked.repeats,
+            tweets=["-m", "deadpan", "score", table],
+            pipeline=job("roberta_texts"),
+            one=["-m", "deadpan", "predict", "what a gorgeous day"],
+            opening=["-c", _OPENING, BUNDLED_FOLDER / "post" / "text.onnx"],
+            pipeline_once=job("roberta_once"),
+            unread=unread,
+            research=job("research_posts"),
+            read=read,
+            read_before=[released, *read],
+        )
+
+    def rates(name: str, ours: float, theirs: float, other: str) -> list[str]:
+        return [name, f"{ours:.3g} a second", f"{theirs:.3g}: {other}", f"{ours / theirs:.1f}"]
+
+    def costs(name: str, ours: float, theirs: float, unit: str, other: str) -> list[str]:
+        return [name, f"{ours:g} {unit}", f"{theirs:g} {unit}: {other}", f"{theirs / ours:.2g}"]
+
+    tweets, pipeline, one = found["tweets"], found["pipeline"], found["one"].seconds
+    posts = {name: len(pictures) / each.work_seconds for name, each in found.items()}
+    rows = [
+        rates(
+            f"Score {_TWEETS:,} tweets, start-up included",
+            _TWEETS / tweets.seconds,
+            _PIPELINES_TWEETS / pipeline.work_seconds,
+            "`transformers.pipeline` on roberta-base, in batches of 32, start-up left out",
+        ),
+        costs("Peak memory for that", tweets.peak_mb, pipeline.peak_mb, "MB", "the same"),
+        costs("Start and give one verdict", one, found["pipeline_once"].seconds, "s", "the same"),
+        costs("The same", one, found["opening"].seconds, "s", "only opening the network"),
+        rates(
+            "Posts with full-size pictures, `--no-ocr`",
+            posts["unread"],
+            posts["research"],
+            "BERT-base padded to 77 tokens and ViT-B/32, in eager torch",
+        ),
+        rates("The same, with their words read", posts["read"], posts["read_before"], "0.1.0"),
+    ]
+    write_rows("speed", ["Job", "`post`", "Beside", "Times better"], rows)
 
 
 if __name__ == "__main__":

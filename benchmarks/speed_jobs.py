@@ -26,30 +26,30 @@ def roberta_pipeline():
     return pipeline("text-classification", str(fetch(ROBERTA)), device="cpu")
 
 
-def roberta_texts(texts, pictures, model):
+def roberta_texts(texts, pictures):
     classify = roberta_pipeline()
     return timed(lambda: classify(texts, batch_size=32, truncation=True))
 
 
-def roberta_once(texts, pictures, model):
+def roberta_once(texts, pictures):
     return timed(lambda: roberta_pipeline()("what a gorgeous day"))
 
 
-def our_posts(texts, pictures, model, ocr=False):
+def our_posts(texts, pictures, ocr=False):
     from PIL import Image
 
     from deadpan import Detector, Sample
 
-    detector = Detector.load(model, ocr=ocr)
+    detector = Detector.load("post", ocr=ocr)
     detector.predict(image=Image.new("RGB", (64, 64)))  # the tagger loads at the first picture
     return timed(lambda: list(detector.predict_many([*map(Sample, texts, pictures)])))
 
 
-def our_posts_read(texts, pictures, model):
-    return our_posts(texts, pictures, model, ocr=True)
+def our_posts_read(texts, pictures):
+    return our_posts(texts, pictures, ocr=True)
 
 
-def research_posts(texts, pictures, model):
+def research_posts(texts, pictures):
     import torch
     from PIL import Image
 
@@ -76,5 +76,5 @@ def research_posts(texts, pictures, model):
 
 
 if __name__ == "__main__":
-    name, inputs, model = sys.argv[1:]
-    print(json.dumps(globals()[name](**json.loads(Path(inputs).read_text()), model=model)))
+    name, inputs = sys.argv[1:]
+    print(json.dumps(globals()[name](**json.loads(Path(inputs).read_text()))))

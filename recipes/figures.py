@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
 RESULTS = Path(__file__).parents[1] / "results"
 
 
@@ -32,9 +34,23 @@ def write_result(name: str, figures: dict[str, Any]) -> None:
     (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
 
 
+def write_rows(name: str, columns: list[str], rows: list[list[str]], note: str = "") -> None:
+    """A result that the docs show as it is, as a table."""
+    for row in (columns, *rows, [note]):
+        print(" | ".join(row))
+    write_result(name, {"columns": columns, "rows": rows} | ({"note": note} if note else {}))
+
+
 def read_results() -> dict[str, Any]:
     """By each file's name, with underscores for hyphens."""
     return {f.stem.replace("-", "_"): json.loads(f.read_bytes()) for f in RESULTS.glob("*.json")}
+
+
+def card(template: str, /, **values: Any) -> str:
+    loader = FileSystemLoader(Path(__file__).parent / "cards")
+    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
+    templates.filters |= FILTERS
+    return templates.get_template(f"{template}.md.jinja").render(values)
 
 
 def _ranged(score: dict, form: str = "{:.3f}", scale: float = 1) -> str:
