@@ -10,8 +10,6 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from deadpan import Detector, Sample
 from deadpan.data.fingerprint import fingerprint
 from deadpan.export import export
@@ -92,12 +90,8 @@ def bundle(name: str, workshop: Workshop, output: Path, results: Path, **options
 
 
 def write_card(name: str, folder: Path, measured: dict) -> None:
-    templates = Environment(
-        loader=FileSystemLoader(corpora.HERE / "cards"), undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.filters |= figures.FILTERS
     manifest = Detector.load(folder, lazy=True).manifest
-    card = templates.get_template("post.md.jinja").render(measured, name=name, manifest=manifest)
+    card = figures.card("post", **measured, name=name, manifest=manifest)
     for place in {folder, original_of(folder)}:
         write_text(place / CARD, card)
 

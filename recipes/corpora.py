@@ -26,7 +26,7 @@ PRAISE = "plain-praise"  # short sentences of praise, cut from the sincere revie
 MEASURED = (*CHOSEN_BY, *HASHTAGGED, "headlines", *PLAIN, PRAISE)
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_PRAISING = re.compile(
+PRAISING = re.compile(
     r"\b(great|love[ds]?|good|best|excellent|perfect(ly)?|awesome|amazing|wonderful|fantastic|nice"
     r"|brilliant|fun|thanks?|recommend(ed)?|happy|glad|congrat\w+|well done|wow|enjoy(ed)?)\b",
     re.IGNORECASE,
@@ -72,7 +72,7 @@ def _praise(data: Path, part: str) -> list[Sample]:
     sentences = dict.fromkeys(s for sample in texts for s in SENTENCE_END.split(sample.text))
     seen = set() if part == "train" else {normalise(s.text) for s in read(data, PRAISE, "train")}
     short = (s for s in sentences if len(s.split()) <= _LONGEST_PRAISE and normalise(s) not in seen)
-    return [Sample(sentence, label=0) for sentence in short if _PRAISING.search(sentence)]
+    return [Sample(sentence, label=0) for sentence in short if PRAISING.search(sentence)]
 
 
 @cache

@@ -4,8 +4,6 @@ import argparse
 import shutil
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
-
 from deadpan import Detector
 from deadpan.export import export
 from deadpan.export.borrowing import borrow_weights
@@ -13,6 +11,7 @@ from deadpan.replacing import LEDGER
 from deadpan.store.folder import BUNDLED_FOLDER
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
+from recipes import figures
 from recipes.corpora import HERE
 from recipes.shows import across_shows, lines_with_sound
 
@@ -31,8 +30,8 @@ def main() -> None:
     detector = detector.changed(libraries=fitted_on, steps=steps)
 
     words = config.changed(_WORDS_ALONE).changed({"model.shares": {"text": 1, "verdict": 1}})
-    source = (HERE / "cards" / "dialogue.md.jinja").read_text(encoding="utf-8")
-    detector.card = Template(source, undefined=StrictUndefined, trim_blocks=True).render(
+    detector.card = figures.card(
+        "dialogue",
         shows=across_shows(dataset, config),
         words=across_shows(dataset, words),
         lines=len(dataset.samples),

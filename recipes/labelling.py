@@ -10,12 +10,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from deadpan import Sample
-from recipes import labels, pools, teaching
+import numpy as np
+
+from deadpan import Detector, Sample
+from recipes import labels, pools
 from recipes.labels import row_key
+from recipes.measures.bench import Bench
 from recipes.sources import CUSTOMERS
 
 _ROWS_A_FILE, _WORDS_OF_PARENT = 300, 25
+_JUDGED_FOR_ONE = 3  # rows that the detector judges, for each doubted one that is dealt
 _ANSWER = re.compile(r"(\d+) (\d[nzp])")
 _KEYS = "keys.json"
 
@@ -37,18 +41,12 @@ def unlabelled(data: Path, names: Sequence[str], part: str) -> list[Sample]:
     return random.Random(0).sample(fresh, len(fresh))
 
 
-def most_doubted(rows: Sequence[Sample]) -> list[Sample]:
-    """The rows that the teacher has graded, first where it is unsure or their own label differs."""
-
-    def doubt(row: Sample) -> float:
-        chance = grades[teaching.short_key(row)][0]
-        return min(chance, 1 - chance) if row.label is None else abs(row.label - chance)
-
-    pools_graded = {row.group for row in rows if teaching.file_of(row.group).exists()}
-    grades = {k: v for pool in pools_graded for k, v in teaching.teachers_grades(pool).items()}
-    return sorted(
-        (row for row in rows if teaching.short_key(row) in grades), key=doubt, reverse=True
-    )
+def most_doubted(rows: Sequence[Sample], bench: Bench) -> list[Sample]:
+    """First those where the detector is unsure, or where their own label differs."""
+    own = np.array([row.label for row in rows], float)
+    chances = bench.probabilities([row.replace(image=None) for row in rows])
+    doubts = np.where(np.isnan(own), np.minimum(chances, 1 - chances), abs(own - chances))
+    return [rows[index] for index in np.argsort(-doubts, kind="stable")]
 
 
 def deal(rows: Sequence[Sample], folder: Path) -> None:
@@ -83,14 +81,17 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", choices=pools.LEARNED, default=list(CUSTOMERS))
     parser.add_argument("--part", choices=["train", "valid", "test"], default="train")
     parser.add_argument("--rows", type=int, help="deal at most this many")
-    parser.add_argument("--doubted", action="store_true", help="by the teacher, and not at random")
+    parser.add_argument("--doubted-by", metavar="DETECTOR", help="and not at random")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     asked = parser.parse_args()
     if asked.action == "collect":
         print("{} of {} rows are labelled".format(*collect(asked.folder)))
     else:
         rows = unlabelled(asked.data, asked.corpora, asked.part)
-        dealt = (most_doubted(rows) if asked.doubted else rows)[: asked.rows]
+        if asked.doubted_by:
+            bench = Bench(Detector.load(asked.doubted_by), asked.data)
+            rows = most_doubted(rows[: asked.rows and asked.rows * _JUDGED_FOR_ONE], bench)
+        dealt = rows[: asked.rows]
         deal(random.Random(0).sample(dealt, len(dealt)), asked.folder)
 
 

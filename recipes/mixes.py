@@ -15,7 +15,7 @@ _VALID_ROWS = 100
 _VALIDATED_ON = ("figlang-reddit", "sarc", "csc", "epic", "isarcasm", "mmsd2")
 _AFTER_PLAIN_WORDS = 0.03
 
-Wanted = int | Sequence[int] | str  # a count, a slice as [start, stop], or "all"
+Wanted = int | Sequence[int] | str  # a count, a slice as [start, stop], "all" or "3 times"
 
 
 def mix(data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = None) -> Dataset:
@@ -57,5 +57,7 @@ def drawn(data: Path, rows: Mapping[str, Wanted], most: int | None = None) -> li
 def _take(units: list[Unit], wanted: Wanted) -> list[Unit]:
     if wanted == "all" or not units:
         return units
+    if isinstance(wanted, str):
+        return units * int(wanted.removesuffix(" times"))
     start, stop = (0, wanted) if isinstance(wanted, int) else wanted
     return [units[index % len(units)] for index in range(start, stop)]

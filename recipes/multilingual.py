@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from scipy.special import logit
 
 from deadpan import Detector, Sample
@@ -17,12 +16,13 @@ from deadpan.backends.weights import read_weights
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.export import export
 from deadpan.export.borrowing import borrow_weights
+from deadpan.export.halving import halve
 from deadpan.files import atomic_folder, write_text
 from deadpan.models.registry import find_architecture
 from deadpan.steps.calibration import Calibration, fit_calibration
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, DEFAULT, MANIFEST
 from deadpan.store.seen import row_hashes
-from recipes import corpora, figures, scoreboard, sources
+from recipes import figures, scoreboard, sources
 from recipes.measures.bench import Bench
 from recipes.measures.languages import at_own_share, by_corpus, languages
 from recipes.stage import Workshop, show_progress
@@ -85,6 +85,7 @@ def write_lean_copy(detector: Detector, folder: Path, checked: list[Sample]) -> 
     backend.modules.eval()
     export(detector, folder, "fp32", checked)
     borrow_weights(folder / "text.onnx", config.streams["text"])
+    halve(folder / "text.onnx")
     (folder / "text.tokenizer.json").unlink()
     copied = [each.probability for each in Detector.load(folder).predict_many(checked)]
     if not np.allclose(copied, exact, atol=_TOLERANCE):
@@ -110,14 +111,10 @@ def bundle(workshop: Workshop, output: Path) -> dict:
     detector.seen = {"train": row_hashes(workshop.learned(STAGE))}
     checked = [row for rows in by_corpus(bench).values() for row in rows[:_CHECKED_ROWS]]
     write_lean_copy(detector, lean := workshop.build / NAME, checked)
-    templates = Environment(
-        loader=FileSystemLoader(corpora.HERE / "cards"), undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.filters |= figures.FILTERS
-    card = templates.get_template("multilingual.md.jinja")
+    card = figures.card("multilingual", **measured, config=config, base_rate=_BASE_RATE)
     with atomic_folder(output) as draft:
         shutil.copytree(lean, draft, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
-        write_text(draft / CARD, card.render(measured, config=config, base_rate=_BASE_RATE))
+        write_text(draft / CARD, card)
     return measured
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from deadpan import Sample
 from deadpan.data.normalise import normalise
 from deadpan.steps.passages import Passages
-from recipes import corpora, labels, teaching, twins
+from recipes import corpora, crossing, labels, teaching, twins
 from recipes.labels import ModelLabel, row_key
 from recipes.sources import CUSTOMERS, FOREIGN, SOURCES
 
@@ -24,18 +24,7 @@ LEARNED = tuple(
     name for name in SOURCES if name not in (*corpora.KEPT_OUT, *FOREIGN) and SOURCES[name].parts
 )
 TEACHER = "teacher-last"  # its last stage
-TWINS = (
-    "corpus",
-    "customers",
-    "numbers",
-    "everyday",
-    "replies",
-    "forums",
-    "groups",
-    "plain",
-    "mockery",
-)
-TAUGHT = (*LEARNED, *(f"twins/{kind}" for kind in TWINS))
+_TOLD_EVENTS = (*CUSTOMERS, "plain-support-banking", "sentiment/dynasent-yelp", "plain-tweets")
 WHOLE = "whole"  # in a passage's `extra`: the row that it is cut from
 _EDGED_FROM = 2  # the digit from which a row has an edge
 _BESIDE_THE_TEACHER = 0.5  # the weight of a model label or a twin's, and of a person's sentiment
@@ -49,8 +38,8 @@ def pool(data: Path, name: str) -> list[Unit]:
     A corpus's name alone gives its rows with their own labels. `first/CORPUS` has those with a
     model label in the data folder, `added/FILE` those in one of the recipe's own files, and
     `edged/FILE` the part of these that is not plainly literal. `twins/KIND` has model-written
-    pairs. `taught/` before a corpus or twins adds the teacher's scores. `languages/NAME` is a
-    corpus that is not English.
+    pairs, and `crossed` has sentences in new pairs, with no label. `taught/` before a corpus, twins
+    or `crossed` adds the teacher's scores. `languages/NAME` is a corpus that is not English.
     """
     kind, _, which = name.partition("/")
     if kind == "taught":
@@ -59,6 +48,10 @@ def pool(data: Path, name: str) -> list[Unit]:
         units = [[twin] for key, twin in twins.corpus_twins(data).items() if key in _by_key(data)]
     elif kind == "twins":
         units = twins.written_twins(which)
+    elif name == "crossed":
+        written = [s for kind in crossing.KINDS for unit in twins.written_twins(kind) for s in unit]
+        told = [row for corpus in _TOLD_EVENTS for row in training_rows(data, corpus)]
+        units = [[Sample(text, group=name)] for text in crossing.crossed(written, told)]
     elif kind == "first":
         units = _labelled(training_rows(data, which), labels.first_labels(data))
     elif kind in ("added", "edged"):

@@ -13,9 +13,10 @@ from deadpan.config.settings import merge, parse_value, read_config_file
 from deadpan.data.fingerprint import fingerprint
 from deadpan.hashing import digest
 from deadpan.progress import note
+from recipes import teaching
 from recipes.measures.bench import has_bfloat16
 from recipes.mixes import drawn, mix
-from recipes.pools import TEACHER
+from recipes.pools import TEACHER, pool
 
 STAGES = Path(__file__).parent / "stages"
 _STAMP = "stamp.txt"  # in a built folder: a hash of all that it was made from
@@ -44,10 +45,11 @@ class Workshop:
 
     def trained(self, stage: str, name: str | None = None) -> Path:
         """The folder of a stage, which is run if need be, after the one that it starts from."""
-        settings = merge(read_config_file(STAGES / f"{stage}.yaml"), self.changes)
+        settings = merge(settings_of(stage), self.changes)
         earlier = settings.pop("start_from", None)
         start = earlier and (Path(earlier) if Path(earlier).is_dir() else self.trained(earlier))
-        rows = {pool: wanted for pool, wanted in settings.pop("rows").items() if wanted}
+        rows = {name: wanted for name, wanted in settings.pop("rows").items() if wanted}
+        self.grade([name.removeprefix("taught/") for name in rows if name.startswith("taught/")])
         dataset = mix(self.data, rows, settings["seed"], self.most)
 
         def train(folder: Path) -> Detector:
@@ -67,13 +69,38 @@ class Workshop:
         made_from = [settings, fingerprint(dataset.samples), start and stamp_of(start)]
         return self.made(name or stage, made_from, train)
 
+    def grade(self, pools: list[str]) -> None:
+        """The stored scores serve until a stage of the teacher changes. Only then is it needed."""
+        stamp = digest(lineage(TEACHER))
+        if stale := [name for name in pools if teaching.graded_by(name) != stamp]:
+            teacher = Detector.load(self.trained(TEACHER))
+        for name in stale:
+            rows = [row for unit in pool(self.data, name)[: self.most] for row in unit]
+            teaching.grade(teacher, stamp, name, rows)
+
     def learned(self, stage: str) -> list[Sample]:
-        """The rows that a stage, those before it and its teacher have learned from."""
-        settings = read_config_file(STAGES / f"{stage}.yaml")
-        is_taught = any(pool.startswith("taught/") for pool in settings["rows"])
+        """The rows that a stage, those before it and its teacher have learned from.
+
+        Crossed sentences are no rows of any corpus, and so are left out.
+        """
+        settings = settings_of(stage)
+        is_taught = any(name.startswith("taught/") for name in settings["rows"])
         earlier = {settings.get("start_from"), TEACHER if is_taught else None} - {None}
-        own = drawn(self.data, settings["rows"], self.most)
+        real = {name: n for name, n in settings["rows"].items() if name != "taught/crossed"}
+        own = drawn(self.data, real, self.most)
         return own + [row for name in earlier for row in self.learned(name)]
+
+
+def settings_of(stage: str) -> dict[str, Any]:
+    """A stage that is `like` another holds only what differs."""
+    own = read_config_file(STAGES / f"{stage}.yaml")
+    return merge(settings_of(own.pop("like")), own) if "like" in own else own
+
+
+def lineage(stage: str) -> list[dict[str, Any]]:
+    """The settings of a stage, and of those that it starts from."""
+    settings = settings_of(stage)
+    return [settings, *(lineage(settings["start_from"]) if "start_from" in settings else [])]
 
 
 def stamp_of(folder: Path) -> str | None:

@@ -1,6 +1,5 @@
-"""Has the teacher grade the corpora, for its students. Each corpus's scores are a file in data/."""
+"""Has the teacher grade the pools, for its students. Each pool's scores are a file in data/."""
 
-import argparse
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from scipy.special import expit, softmax
 from deadpan import Detector, Sample
 from deadpan.files import atomic_file
 from deadpan.predictor import chunked
-from deadpan.progress import note, progress
+from deadpan.progress import progress
 from recipes.corpora import HERE
 from recipes.labels import row_key
 from recipes.measures.bench import quickly
@@ -39,7 +38,15 @@ def teachers_grades(pool: str) -> dict[int, tuple[float, list[float]]]:
     return dict(zip(stored["keys"].tolist(), zip(chances, sentiments, strict=True), strict=True))
 
 
-def grade(teacher: Detector, pool: str, rows: list[Sample]) -> None:
+def graded_by(pool: str) -> str | None:
+    """The stamp of the teacher whose scores are stored."""
+    if not file_of(pool).is_file():
+        return None
+    with safetensors.safe_open(file_of(pool), "np") as stored:
+        return stored.metadata()["teacher"]
+
+
+def grade(teacher: Detector, stamp: str, pool: str, rows: list[Sample]) -> None:
     distinct = {short_key(row): row.replace(image=None) for row in rows}
     keys = sorted(distinct, key=lambda key: len(distinct[key].text))  # alike rows share a batch
     outputs = {}
@@ -58,29 +65,7 @@ def grade(teacher: Detector, pool: str, rows: list[Sample]) -> None:
         "sentiment": (softmax(sentiment, axis=1) * 255).round().astype(np.uint8),
     }
     with atomic_file(file_of(pool)) as draft:
-        safetensors.numpy.save_file(arrays, draft, {"format_version": str(FORMAT_VERSION)})
+        metadata = {"format_version": str(FORMAT_VERSION), "teacher": stamp}
+        safetensors.numpy.save_file(arrays, draft, metadata)
     file_of(pool).chmod(0o644)
-
-
-def main() -> None:
-    from recipes import pools
-    from recipes.stage import Workshop, show_progress
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "pools", nargs="*", default=pools.TAUGHT, help="default: all that lack a file"
-    )
-    parser.add_argument("--teacher", type=Path, help="default: the teacher's last stage")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    asked = parser.parse_args()
-    show_progress()
-    teacher = Detector.load(asked.teacher or Workshop(asked.data).trained(pools.TEACHER))
-    for name in asked.pools:
-        if file_of(name).exists():
-            note(f"{file_of(name).name} is there; delete it to grade {name} again")
-        else:
-            grade(teacher, name, [row for unit in pools.pool(asked.data, name) for row in unit])
-
-
-if __name__ == "__main__":
-    main()
+    teachers_grades.cache_clear()

@@ -9,10 +9,10 @@ from itertools import islice
 
 import pytest
 
-from deadpan import Detector, InputError
+from deadpan import Detector, InputError, Sample
 from deadpan.data.normalise import normalise
 from deadpan.store.seen import are_among
-from recipes import bundle, corpora, sources, stage, twins
+from recipes import bundle, corpora, fast, multilingual, sources, stage, twins
 from recipes.measures import behaviour
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -35,37 +35,73 @@ def toy_data(shared_data, tmp_path_factory):
     return data
 
 
-def test_a_rebuild_makes_only_what_changed(
-    toy_data, tiny_text, tiny_image, tmp_path, monkeypatch, caplog
-):
-    monkeypatch.setattr(stage, "STAGES", shutil.copytree(stage.STAGES, tmp_path / "stages"))
-    monkeypatch.setattr("recipes.measures.pictures._DRAWN_TWEETS", 1)
-    monkeypatch.setattr("recipes.measures.bench.has_bfloat16", bool)
-    tiny = {"encoders.text": {"name": tiny_text, "layers": 2}, "encoders.tags.name": tiny_text}
-    workshop = stage.Workshop(toy_data, tmp_path / "build", tiny, most=40)
-    tagger = {"kind": "image", "name": tiny_image, "pooling": "cls_mean"}
+@pytest.fixture(scope="module")
+def workshop(toy_data, tiny_text, tmp_path_factory):
+    """It has no teacher's scores yet."""
+    folder = tmp_path_factory.mktemp("workshop")
+    tiny = {"encoders.text": {"name": tiny_text, "layers": 1}, "encoders.tags.name": tiny_text}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stage, "STAGES", shutil.copytree(stage.STAGES, folder / "stages"))
+        patch.setattr("recipes.teaching.FOLDER", folder / "teacher")
+        patch.setattr("recipes.crossing._PAIRS", 100)
+        patch.setattr("recipes.measures.pictures._DRAWN_TWEETS", 1)
+        patch.setattr("recipes.measures.bench.has_bfloat16", bool)
+        patch.setattr("recipes.stage.has_bfloat16", bool)
+        yield stage.Workshop(toy_data, folder / "build", tiny | {"train.epochs": 1}, most=24)
 
-    def made(build):
+
+@pytest.fixture
+def made(caplog):
+    def names(build):
         caplog.clear()
         with caplog.at_level(logging.INFO, "deadpan"):
             build()
         return [line.split()[1] for line in caplog.messages if line.startswith("Making")]
 
+    return names
+
+
+def test_a_rebuild_makes_only_what_changed(workshop, made, tiny_image, tmp_path, caplog):
+    tagger = {"kind": "image", "name": tiny_image, "pooling": "cls_mean"}
+
     def whole():
-        bundle.bundle("post-large", workshop, tmp_path / "post", tmp_path, tagger=tagger)
+        bundle.bundle("post", workshop, tmp_path / "post", tmp_path, tagger=tagger)
 
-    assert made(whole) == ["teacher-first", "teacher-last", "post-large-finished"]
+    teachers = ["teacher-first", "teacher-second", "teacher-last"]
+    assert made(whole) == [*teachers, "student", "post-finished", "post-int8"]
     assert "sarc: Khodak et al. 2018" in caplog.text
-    detector, results = Detector.load(tmp_path / "post"), (tmp_path / "post-large.json").read_text()
-    assert f"{json.loads(results)['mean_auc']['value']:.3f}" in detector.card
-    assert detector.predict("Oh good, rain").sentiment and detector.config.tagger
-    sarc = [corpora.read(toy_data, "sarc", part) for part in ("train", "test")]
-    assert [are_among(rows, detector.seen, "train").any() for rows in sarc] == [True, False]
+    post, results = Detector.load(tmp_path / "post"), (tmp_path / "post.json").read_text()
+    assert f"{json.loads(results)['mean_auc']['value']:.3f}" in post.card
+    assert post.predict("Oh good, rain").sentiment and post.config.tagger
+    sarc = [corpora.read(workshop.data, "sarc", part) for part in ("train", "test")]
+    assert [are_among(rows, post.seen, "train").any() for rows in sarc] == [True, False]
+    assert made(lambda: bundle.built("post", workshop, tagger)) == []
 
-    assert made(lambda: bundle.built("post-large", workshop, tagger)) == []
+    measured = fast.bundle(workshop, tmp_path / "fast", post)
+    shutil.copytree(tmp_path / "post", tmp_path / "fast" / "post")
+    reply = Sample("Oh good, rain", context=["It is raining"])
+    cascade = Detector.load(tmp_path / "fast")
+    assert cascade.predict(reply) == post.predict(reply)
+    assert f"between {measured['low']} and {measured['high']}" in cascade.card
+
     changed = stage.STAGES / "teacher-last.yaml"
-    changed.write_text(changed.read_text().replace("seed: 2", "seed: 9"))
-    assert made(lambda: workshop.trained("teacher-last")) == ["teacher-last"]
+    changed.write_text(changed.read_text().replace("seed: 3", "seed: 9"))
+    assert made(lambda: workshop.trained("student")) == ["teacher-last", "student"]
+
+
+def test_the_multilingual_detector_refuses_the_languages_that_failed(
+    workshop, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(multilingual, "_MOST_CALIBRATION_ERROR", 1)
+    monkeypatch.setattr(multilingual, "_LEAST_AUC", 0.5)
+    measured = multilingual.bundle(workshop, tmp_path / "any")
+    detector = Detector.load(tmp_path / "any")
+    judged = {
+        language: detector.predict("ciao", language=language).probability is not None
+        for language in measured["validation"]
+    }
+    assert judged == {name: found["auc"] >= 0.5 for name, found in measured["validation"].items()}
+    assert {*judged.values()} == {True, False}
 
 
 def test_a_missing_corpus_stops_it_and_says_where_it_comes_from(toy_data, tmp_path):

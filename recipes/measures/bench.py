@@ -70,7 +70,7 @@ class Bench:
 
 @contextmanager
 def quickly(detector: Detector) -> Iterator[None]:
-    """A torch detector runs in bfloat16 on a processor that has it, at four times the rate."""
+    """A torch detector runs in bfloat16 on a device that has it, at four times the rate."""
     if detector.manifest.backend != "torch" or detector.manifest.config is None:
         yield
         return
@@ -79,8 +79,11 @@ def quickly(detector: Detector) -> Iterator[None]:
     from deadpan.training.devices import frozen_layers_cast_once
 
     modules = detector.backend.modules
-    half = modules.device.type == "cpu" and has_bfloat16()
-    with torch.autocast("cpu", enabled=half), frozen_layers_cast_once(modules, half):
+    kind = modules.device.type
+    half = (
+        torch.cuda.is_bf16_supported(False) if kind == "cuda" else kind == "cpu" and has_bfloat16()
+    )
+    with torch.autocast(kind, torch.bfloat16, half), frozen_layers_cast_once(modules, half):
         yield
 
 

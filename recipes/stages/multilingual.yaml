@@ -41,5 +41,5 @@ encoders:
     dropout: 0, pooling: mean, normaliser: any-language, max_tokens: 96, context_tokens: 40}
 # Each corpus has an offset of its own, so that naming the language earns nothing.
 train: {epochs: 1, learning_rate: 1.0e-3, encoder_learning_rate: 1.2e-3, warmup: 0.05,
-  group_offsets: true, calibration: none}
+  group_offsets: true, calibration: none, store_half: true}
 seed: 4

@@ -1,30 +1,31 @@
-# The teacher's second stage, which is `post-large`: the recipe's own labels and twins, and again
-# the small corpora that people labelled.
+# The teacher's last stage, which is `post-large`: rows that the second stage doubted, and labels
+# and twins that it did not see.
 rows:
-  added/annotated: all
-  added/reviews: 2000
-  added/replies: all
-  added/customers: 2000
+  added/doubted: all
+  added/sarc: all
+  added/forums: 4500
+  added/everyday: 3000
+  added/sarc-plain: 2500
+  added/customers: [2000, 4000]
   edged/customers: all
   first/epic: all
   first/csc: all
-  first/isarcasm: 1200
-  first/sarc-plain: [5000, 8000]
-  first/plain-tweets: [500, 1000]
-  plain-praise: 500
-  twins/corpus: [4000, 5000]
-  twins/customers: 2000
-  twins/numbers: 1600
-  twins/everyday: 1000
-  twins/replies: 1400
-  twins/forums: 900
-  twins/groups: 400
-  twins/plain: 500
-  twins/mockery: 500
-  sentiment/tweeteval: [1500, 4000]
-  sentiment/dynasent-yelp: [1000, 1500]
-  mmsd2: [9000, 17000]
-start_from: teacher-first
-train: {epochs: 1, learning_rate: 3.0e-4, encoder_learning_rate: 4.5e-4, warmup: 0.03,
+  first/isarcasm: [1200, 2300]
+  plain-praise: [500, 900]
+  twins/mixed: 2500
+  twins/customers: [2000, 3000]
+  twins/numbers: [1600, 2200]
+  twins/everyday: [1000, 1400]
+  twins/replies: [1400, 2100]
+  twins/forums: [900, 1500]
+  twins/groups: [400, 1500]
+  twins/people: all
+  twins/plain: [500, 800]
+  twins/mockery: [500, 800]
+  sentiment/tweeteval: [4000, 7000]
+  sentiment/dynasent-yelp: [1500, 2300]
+  mmsd2: [13000, 19000]
+start_from: teacher-second
+train: {epochs: 1, learning_rate: 2.0e-4, encoder_learning_rate: 3.0e-4, warmup: 0.03,
   modality_dropout: 0, calibration: none, store_half: true}
-seed: 2
+seed: 3
