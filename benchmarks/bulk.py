@@ -1,11 +1,10 @@
 """Bulk scoring through the command: growth of time and memory, and a cluster that loses a worker.
 
-python -m benchmarks.bulk ../shared/data --model DIR
+python -m benchmarks.bulk ../shared/data
 """
 
 import argparse
 import csv
-import json
 import os
 import random
 import subprocess
@@ -17,9 +16,10 @@ from pathlib import Path
 import psutil
 
 from benchmarks.processes import measure
-from benchmarks.texts import distinct_texts
+from benchmarks.texts import customers_texts
 from deadpan.apps.score.shards import SHARD_WEIGHT
 from deadpan.io.tables import write_table
+from recipes.figures import write_rows
 
 
 def make_table(path: Path, texts: list[str], rows: int) -> Path:
@@ -41,16 +41,8 @@ def start(table: Path, output: Path, *flags: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env={**os.environ, "DEADPAN_CACHE": f"{output}.cache"})
 
 
-def score(table: Path, output: Path, *flags: str) -> dict[str, float]:
-    seconds, peak, *_ = measure("-m", "deadpan", "score", table, "-o", output, *flags)
-    return {"seconds": seconds, "peak_mb": peak}
-
-
-def cluster_run(
-    table: Path, rows: int, expected: Path, model: str, kill: bool
-) -> dict[str, object]:
-    output = table.with_name(f"cluster-{kill}.csv")
-    started = time.perf_counter()
+def check_cluster(table: Path, rows: int, model: str, kill: bool) -> None:
+    output, expected = table.with_name(f"cluster-{kill}.csv"), Path(f"{table}-scored.csv")
     job = start(table, output, "--model", model, "--cluster", "local", "--workers", "2")
     killed_after = None
     while kill and killed_after is None and job.poll() is None:
@@ -63,12 +55,8 @@ def cluster_run(
     if job.wait():
         sys.exit("scoring on the cluster failed")
     pairs = zip(probabilities(output), probabilities(expected), strict=True)
-    return {
-        "seconds": round(time.perf_counter() - started, 2),
-        "worker_killed_after_rows": killed_after,
-        "same_bytes": output.read_bytes() == expected.read_bytes(),
-        "largest_difference": max(abs(ours - theirs) for ours, theirs in pairs),
-    }
+    if max(abs(ours - theirs) for ours, theirs in pairs) > 1e-5 or (kill and not killed_after):
+        sys.exit("the cluster gave other probabilities, or ended before a worker was killed")
 
 
 def probabilities(path: Path) -> list[float]:
@@ -80,29 +68,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="post")
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=10_000, help="the large table has ten times")
-    parser.add_argument("--only", choices=["growth", "cluster"])
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 1_000_000])
     options = parser.parse_args()
-    texts = distinct_texts(options.data, 15_000)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, flags = Path(scratch), ("--model", options.model)
-        small = make_table(folder / "small.csv", texts, options.rows)
-        expected = folder / "small-scored.csv"
-        first = score(small, expected, *flags)
-        figures: dict[str, object] = {"rows": options.rows, "small": first}
-        if options.only != "cluster":
-            large = make_table(folder / "large.csv", texts, 10 * options.rows)
-            second = score(large, folder / "large-scored.csv", *flags)
-            figures |= {
-                "large": second,
-                "rows_a_second": round(10 * options.rows / second["seconds"]),
-                "time_ratio": round(second["seconds"] / first["seconds"], 2),
-                "memory_ratio": round(second["peak_mb"] / first["peak_mb"], 3),
-            }
-        if options.only != "growth":
-            for name, kill in (("cluster", False), ("cluster_with_kill", True)):
-                figures[name] = cluster_run(small, options.rows, expected, options.model, kill)
-    print(json.dumps(figures, indent=2))
+    texts, rows = customers_texts(options.data, 15_000), []
+    with tempfile.TemporaryDirectory() as folder:
+        tables = [make_table(Path(folder, f"{n}.csv"), texts, n) for n in options.rows]
+        for count, table in zip(options.rows, tables, strict=True):
+            score = ["score", table, "-o", f"{table}-scored.csv", "--model", options.model]
+            done = measure("-m", "deadpan", *score)
+            rows.append([f"{count:,}", f"{done.seconds:,.0f} s", f"{done.peak_mb:,} MB"])
+        for kill in (False, True):
+            check_cluster(tables[0], options.rows[0], options.model, kill)
+    note = (
+        "A local cluster of two workers gave the probabilities of one process, also when a worker "
+        "was killed halfway."
+    )
+    write_rows("bulk", ["Rows", f"Time of `{options.model}`", "Peak memory"], rows, note)
 
 
 if __name__ == "__main__":

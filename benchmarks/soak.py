@@ -21,6 +21,7 @@ from benchmarks import bulk, server, summarise
 from benchmarks.processes import measure
 from benchmarks.texts import distinct_texts
 from deadpan.io.tables import write_table
+from recipes.figures import write_rows
 from tests.support import tiny
 from tests.support.labelling import corpus_command, corpus_of_posts, site_process
 from tests.support.recording import assemble_recording
@@ -142,6 +143,25 @@ def memory(data: Path, folder: Path, asked: argparse.Namespace) -> dict:
     return figures
 
 
+def told(found: dict, asked: argparse.Namespace) -> list[list[str]]:
+    served, faults = found["overload"]["server"], sum(k["faults"] for k in found["kills"].values())
+    statuses = ", ".join(f"{count:,} were {code}" for code, count in served["statuses"].items())
+    return [
+        [
+            f"{asked.kills // 4} kills each of `score`, `train`, `scan` and the labelling site",
+            f"{faults} outputs differed from an unbroken run's, or acknowledged labels were lost",
+        ],
+        [
+            f"{_OVERLOAD_CLIENTS} clients on a queue of {_OVERLOAD_QUEUE}, {asked.minutes:g} min",
+            f"Of the replies, {statuses}. Memory: {served['first_mb']} to {served['last_mb']} MB",
+        ],
+        *(
+            [f"Memory of `{job}`; at ten times the input", f"{m['usual_mb']}; {m['tenfold_mb']} MB"]
+            for job, m in found["memory"].items()
+        ),
+    ]
+
+
 def main() -> None:
     parts = {part.__name__: part for part in (kills, overload, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -149,13 +169,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--minutes", type=float, default=10)
-    asked, failed = parser.parse_args(), False
+    asked, found = parser.parse_args(), {}
     for name in asked.only:
         with tempfile.TemporaryDirectory() as folder:
-            figures = parts[name](asked.data, Path(folder), asked)
-        print(json.dumps({name: figures}), flush=True)
-        failed |= any(each["faults"] for each in figures.values())
-    sys.exit(failed)
+            found[name] = parts[name](asked.data, Path(folder), asked)
+        print(json.dumps({name: found[name]}), flush=True)
+    if len(found) == len(parts):
+        write_rows("soak", ["Check", "Result"], told(found, asked))
+    sys.exit(any(each["faults"] for part in found.values() for each in part.values()))
 
 
 if __name__ == "__main__":
