@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.processes import measure
+from benchmarks.processes import SCORED, measure
 from benchmarks.texts import customers_texts
 from deadpan.apps.score.shards import SHARD_WEIGHT
 from deadpan.io.tables import write_table
@@ -52,7 +52,7 @@ def check_cluster(table: Path, rows: int, model: str, kill: bool) -> None:
             max(workers, key=lambda worker: worker.memory_info().rss).kill()
             killed_after = finished
         time.sleep(0.05)
-    if job.wait():
+    if job.wait() not in SCORED:
         sys.exit("scoring on the cluster failed")
     pairs = zip(probabilities(output), probabilities(expected), strict=True)
     if max(abs(ours - theirs) for ours, theirs in pairs) > 1e-5 or (kill and not killed_after):
@@ -61,7 +61,7 @@ def check_cluster(table: Path, rows: int, model: str, kill: bool) -> None:
 
 def probabilities(path: Path) -> list[float]:
     with path.open(encoding="utf-8", newline="") as file:
-        return [float(row["sarcasm_probability"]) for row in csv.DictReader(file)]
+        return [float(row["sarcasm_probability"] or -1) for row in csv.DictReader(file)]
 
 
 def main() -> None:

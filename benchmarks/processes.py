@@ -16,6 +16,7 @@ from typing import NamedTuple
 import psutil
 
 _FIRST_RELEASE = "c74b95a"
+SCORED = (0, 3)  # exit statuses; a large table always has a few rows that get no verdict
 
 
 class Measured(NamedTuple):
@@ -62,7 +63,7 @@ def measure(*arguments: object) -> Measured:
                 peak = max(peak, process.memory_info().rss)
             time.sleep(0.02)
         seconds = time.perf_counter() - started
-        if process.returncode:
+        if process.returncode not in SCORED:
             sys.exit(f"{' '.join(command)} failed")
         output.seek(0)
         cpu_seconds = sum(os.times()[2:4]) - spent

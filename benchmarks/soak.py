@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks import bulk, server, summarise
-from benchmarks.processes import measure
+from benchmarks.processes import SCORED, measure
 from benchmarks.texts import distinct_texts
 from deadpan.io.tables import write_table
 from recipes.figures import write_rows
@@ -39,11 +39,11 @@ def kill_command(arguments: list, output: Path, result: Path, kills: int) -> dic
     def run(seconds: float | None) -> bool:
         environment = os.environ | {"DEADPAN_CACHE": str(cache)}
         try:
-            subprocess.run(
-                command, env=environment, timeout=seconds, capture_output=True, check=True
-            )
+            done = subprocess.run(command, env=environment, timeout=seconds, capture_output=True)
         except subprocess.TimeoutExpired:  # which kills it
             return False
+        if done.returncode not in SCORED:
+            sys.exit(done.stderr.decode())
         return True
 
     started = time.perf_counter()

@@ -44,6 +44,7 @@ def main() -> None:
         found = by_turns(
             asked.repeats,
             tweets=["-m", "deadpan", "score", table],
+            tweets_before=[released, "-m", "deadpan", "score", table],
             pipeline=job("roberta_texts"),
             one=["-m", "deadpan", "predict", "what a gorgeous day"],
             opening=["-c", _OPENING, BUNDLED_FOLDER / "post" / "text.onnx"],
@@ -69,8 +70,13 @@ def main() -> None:
             _PIPELINES_TWEETS / pipeline.work_seconds,
             "`transformers.pipeline` on roberta-base, in batches of 32, start-up left out",
         ),
-        costs("Peak memory for that", tweets.peak_mb, pipeline.peak_mb, "MB", "the same"),
-        costs("Start and give one verdict", one, found["pipeline_once"].seconds, "s", "the same"),
+        rates(
+            "The same", *(_TWEETS / found[n].seconds for n in ("tweets", "tweets_before")), "0.1.0"
+        ),
+        costs("Peak memory for that", tweets.peak_mb, pipeline.peak_mb, "MB", "the pipeline"),
+        costs(
+            "Start and give one verdict", one, found["pipeline_once"].seconds, "s", "the pipeline"
+        ),
         costs("The same", one, found["opening"].seconds, "s", "only opening the network"),
         rates(
             "Posts with full-size pictures, `--no-ocr`",

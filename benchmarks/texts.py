@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 from deadpan.data.normalise import normalise
+from deadpan.io.languages import ENGLISH, language_of
 from recipes.corpora import read
 from recipes.sources import CUSTOMERS
 
@@ -25,5 +26,7 @@ def customers_texts(data: Path, count: int) -> list[str]:
 
 
 def _sample(posts: list, count: int) -> list[str]:
-    distinct = {normalise(post.text): post.text for post in posts if post.has("text")}
+    """Of those that get a verdict."""
+    english = (p for p in posts if p.has("text") and language_of(p.text) in (ENGLISH, None))
+    distinct = {normalise(post.text): post.text for post in english}
     return random.Random(0).sample(list(distinct.values()), count)
