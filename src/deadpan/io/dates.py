@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from deadpan.errors import InputError
+from deadpan.io.cells import parse_number
 
 _COUNTED = re.compile(r"(\d{5}|\d{9,19})([.,]\d+)?")  # Excel's days, or Unix time
 _FIGURES = re.compile(r"(?<![\d:])(\d{4}|\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d?)(?![\d:])")
@@ -68,7 +69,7 @@ class DateReader:
             return None
         with suppress(ValueError, OverflowError):
             if _COUNTED.fullmatch(text):
-                return _counted(float(text.replace(",", ".")))
+                return _counted(parse_number(text))
             with suppress(ValueError):
                 return datetime.fromisoformat(text).replace(tzinfo=None)
             if isinstance(moment := _written(text, self.order), datetime):

@@ -108,5 +108,9 @@ def corpus_statements(version: int, newest: int) -> Iterator[str]:
 BY_WORDS = ".words"  # after a part of the seen rows whose hashes leave the pictures out
 
 
-def seen_rows(parts: dict[str, Any], version: int) -> dict[str, Any]:
-    return {name + BY_WORDS * (version < 2): hashes for name, hashes in parts.items()}
+def seen_rows(parts: Values, version: int, unpack: Callable[[Any], Any]) -> Values:
+    """Before format 3, the hashes were not packed."""
+    return {
+        name + BY_WORDS * (version < 2): stored if version < 3 else unpack(stored)
+        for name, stored in parts.items()
+    }

@@ -87,9 +87,7 @@ def read_seen(folder: Path | None) -> Seen:
         with safetensors.safe_open(folder / SEEN, "np") as stored:
             version = int(stored.metadata()["format_version"])
         check_version(folder / SEEN, version, FORMAT_VERSION)
-        parts = safetensors.numpy.load_file(folder / SEEN)
-        hashes = {name: _unpacked(a) if a.dtype == np.uint8 else a for name, a in parts.items()}
-        return migrate.seen_rows(hashes, version)
+        return migrate.seen_rows(safetensors.numpy.load_file(folder / SEEN), version, _unpacked)
     except (safetensors.SafetensorError, zlib.error, KeyError, TypeError):
         raise InputError(f"{folder / SEEN} is damaged; copy the detector again") from None
 
