@@ -10,7 +10,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import by_turns, first_release
+from benchmarks.processes import alternating, first_release
 from benchmarks.texts import customers_texts, raw_tweets
 from deadpan.evaluation.plots.figure import CLASS_COLOURS, MUTED, new_figure
 from deadpan.io.tables import write_table
@@ -36,8 +36,10 @@ def rates(texts: list[str], released: Path, repeats: int) -> tuple[dict[str, flo
             "`post`": score("post"),
             "`post-large`": score("post-large", _LARGE_ROWS),
         }
-        found = by_turns(repeats, **jobs)
-        (parts,) = by_turns(1, parts=score("post-fast", module="benchmarks.network_time")).values()
+        found = alternating(repeats, **jobs)
+        (parts,) = alternating(
+            1, parts=score("post-fast", module="benchmarks.network_time")
+        ).values()
     counts = dict.fromkeys(jobs, _ROWS) | {"`post-large`": _LARGE_ROWS}
     beside = json.loads(parts.output.splitlines()[-1])["beside_networks"]
     return {name: counts[name] / each.seconds for name, each in found.items()}, beside

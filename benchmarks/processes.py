@@ -41,7 +41,7 @@ def first_release() -> Iterator[Path]:
         yield Path(folder, "src")
 
 
-def by_turns(repeats: int, **jobs: list) -> dict[str, Measured]:
+def alternating(repeats: int, **jobs: list) -> dict[str, Measured]:
     """The median run of each job."""
     turns = [{name: measure(*job) for name, job in jobs.items()} for _ in range(repeats)]
     runs = {name: sorted((t[name] for t in turns), key=lambda r: r.work_seconds) for name in jobs}

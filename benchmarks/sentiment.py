@@ -7,6 +7,7 @@ The complaints and their twins are model-written and model-labelled. People labe
 
 import argparse
 import json
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,13 +17,17 @@ from sklearn.metrics import recall_score
 from transformers import pipeline
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from benchmarks.processes import alternating
+from benchmarks.texts import customers_texts
 from deadpan import Detector, Sample
+from deadpan.io.tables import write_table
 from recipes import figures
 from recipes.measures import behaviour
 from recipes.measures.bench import Bench
 
 _DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _NEUTRAL_WITHIN = 0.05  # VADER's own bound
+_TIMED_ROWS = 4000
 
 Reader = Callable[[Sequence[Sample]], list[str]]
 
@@ -51,6 +56,18 @@ def ours(detector: Detector) -> Reader:
     return lambda rows: [found.sentiment or "none" for found in detector.predict_many(rows)]
 
 
+def share_of_time(detector: Detector, texts: list[str], repeats: int = 5) -> float:
+    """How much longer `score` takes than with a copy that gives no sentiment."""
+    with tempfile.TemporaryDirectory() as folder:
+        table, both, bare = (Path(folder, name) for name in ("posts.csv", "both", "bare"))
+        write_table(table, ["text"], ({"text": text} for text in texts))
+        detector.save(both)
+        detector.changed(config=detector.config.model_copy(update={"heads": ()})).save(bare)
+        job = ["-m", "deadpan", "score", table, "--model"]
+        found = alternating(repeats, both=[*job, both], bare=[*job, bare])
+    return found["both"].seconds / found["bare"].seconds - 1
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -73,6 +90,7 @@ def main() -> None:
             "rows_a_second": round(rate),
         }
     result = {"pairs": len(pairs), "tweets": len(tweets), "readers": found}
+    result["cost"] = share_of_time(bench.detector, customers_texts(asked.data, _TIMED_ROWS))
     print(json.dumps(result, indent=1))
     if (asked.model, asked.part) == ("post", "test"):
         figures.write_result("sentiment", result)

@@ -11,7 +11,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import by_turns, first_release
+from benchmarks.processes import alternating, first_release
 from benchmarks.texts import raw_tweets
 from deadpan.io.tables import write_table
 from deadpan.store.folder import BUNDLED_FOLDER
@@ -41,7 +41,7 @@ def main() -> None:
             return ["-m", "benchmarks.speed_jobs", name, inputs]
 
         read, unread = job("our_posts_read"), job("our_posts")
-        found = by_turns(
+        found = alternating(
             asked.repeats,
             tweets=["-m", "deadpan", "score", table],
             tweets_before=[released, "-m", "deadpan", "score", table],

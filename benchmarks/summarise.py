@@ -1,43 +1,55 @@
-"""How `summarise` grows with a made-up scored table, beside one pass of Python's CSV reader.
+"""How long `summarise` takes, with and without its themes, on real texts with made-up scores.
 
-python -m benchmarks.summarise --rows 100000 1000000
+python -m benchmarks.summarise ../shared/data
 """
 
 import argparse
-import json
 import random
 import tempfile
+from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.processes import measure
+from benchmarks.processes import alternating
+from benchmarks.texts import forum_posts
+from deadpan.io.tables import write_table
+from deadpan.outputs import CLASSES
+from recipes.figures import write_rows
 
-_PLAIN_PASS = "import csv, sys; sum(1 for _ in csv.DictReader(open(sys.argv[1], newline='')))"
+_DISTINCT_TEXTS, _FLAGGED = 100_000, 0.1
 
 
-def write_rows(file: Path, count: int) -> None:
+def scored_rows(texts: list[str], count: int) -> Iterator[dict]:
     draw = random.Random(0)
-    with file.open("w") as table:
-        table.write("text,product,created_at,sarcasm_probability,sarcasm_predicted\n")
-        for row in range(count):
-            when = f"2024-{draw.randint(1, 12):02}-{draw.randint(1, 28):02}T10:{row % 60:02}:00Z"
-            chance = draw.random()
-            text = f'"Well, post {row} has about as many words in it as a short review has"'
-            table.write(f"{text},p{row % 20},{when},{chance:.6f},{int(chance >= 0.5)}\n")
+    for row, text in enumerate(islice(cycle(texts), count)):
+        flagged = draw.random() < _FLAGGED
+        yield {
+            "text": text,
+            "product": f"p{row % 20}",
+            "created_at": f"2024-{draw.randint(1, 12):02}-{draw.randint(1, 28):02}T10:00:00Z",
+            "sarcasm_probability": round((flagged + draw.random()) / 2, 4),
+            "sarcasm_predicted": int(flagged),
+            "intended_sentiment": draw.choice(CLASSES["sentiment"]),
+        }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    for count in parser.parse_args().rows:
+    asked = parser.parse_args()
+    texts, rows = forum_posts(asked.data, _DISTINCT_TEXTS), []
+    for count in asked.rows:
         with tempfile.TemporaryDirectory() as folder:
-            write_rows(table := Path(folder, "scored.csv"), count)
-            by = ["--by", "product", "--by", "created_at:week", "--json"]
-            ours, plain = (
-                measure("-m", "deadpan", "summarise", table, *by),
-                measure("-c", _PLAIN_PASS, table),
-            )
-        figures = {"seconds": ours.seconds, "peak_mb": ours.peak_mb, "plain_pass": plain.seconds}
-        print(json.dumps({"rows": count, **figures}), flush=True)
+            table = Path(folder, "scored.csv")
+            write_table(table, list(next(scored_rows(texts, 1))), scored_rows(texts, count))
+            job = ["-m", "deadpan", "summarise", table, "--by", "product", "--json"]
+            found = alternating(1, whole=job, bare=[*job, "--themes", 0])
+        whole, bare = found.values()
+        rows.append(
+            [f"{count:,}", f"{whole.seconds:.1f}", f"{bare.seconds:.1f}", f"{whole.peak_mb}"]
+        )
+    write_rows("summarise", ["Rows", "Seconds", "Seconds without themes", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

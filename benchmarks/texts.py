@@ -25,6 +25,11 @@ def customers_texts(data: Path, count: int) -> list[str]:
     return _sample([row for name in CUSTOMERS for row in read(data, name, "train")], count)
 
 
+def forum_posts(data: Path, count: int) -> list[str]:
+    """A seeded sample of distinct Reddit comments, which is the largest corpus."""
+    return _sample(read(data, "sarc-plain", "train"), count)
+
+
 def _sample(posts: list, count: int) -> list[str]:
     """Of those that get a verdict."""
     english = (p for p in posts if p.has("text") and language_of(p.text) in (ENGLISH, None))

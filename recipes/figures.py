@@ -47,10 +47,14 @@ def read_results() -> dict[str, Any]:
 
 
 def card(template: str, /, **values: Any) -> str:
-    loader = FileSystemLoader(Path(__file__).parent / "cards")
+    return rendered(Path(__file__).parent / "cards" / f"{template}.md.jinja", values)
+
+
+def rendered(template: Path, values: dict[str, Any]) -> str:
+    loader = FileSystemLoader(template.parent)
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
-    templates.filters |= FILTERS
-    return templates.get_template(f"{template}.md.jinja").render(values)
+    templates.filters |= _FILTERS
+    return templates.get_template(template.name).render(values)
 
 
 def _ranged(score: dict, form: str = "{:.3f}", scale: float = 1) -> str:
@@ -58,7 +62,7 @@ def _ranged(score: dict, form: str = "{:.3f}", scale: float = 1) -> str:
     return f"{value} ({low} to {high})"
 
 
-FILTERS = {
+_FILTERS = {
     "n": "{:.3f}".format,
     "pc": "{:.1%}".format,
     "whole_pc": "{:.0%}".format,

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, UndefinedError
+from jinja2 import UndefinedError
 
 from recipes import figures
 
@@ -23,12 +23,8 @@ def shown(name: str) -> str:
         return "This has not been measured for the present detectors."
     if result is None or not {"command", "hardware"} <= result.keys():
         raise ValueError(f"results/{name}.json must exist, and name its command and hardware")
-    templates = Environment(
-        loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.filters |= figures.FILTERS
     try:
-        body = templates.get_template(own if has_template else "table.md.jinja").render(result)
+        body = figures.rendered(TEMPLATES / (own if has_template else "table.md.jinja"), result)
     except UndefinedError as error:
         raise ValueError(f"results/{name}.json: {error}; write docs/figures/{own}") from error
     commands = result["command"] if isinstance(result["command"], list) else [result["command"]]
