@@ -29,7 +29,7 @@ class Recipe(NamedTuple):
     int8: bool
 
 
-RECIPES = {"post": Recipe("student", int8=True), "post-large": Recipe(pools.TEACHER, int8=False)}
+RECIPES = {"post": Recipe("student-second", int8=True), "post-large": Recipe("large", int8=False)}
 _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 30, 60
 
 
@@ -55,6 +55,7 @@ def built(name: str, workshop: Workshop, tagger: dict = finishing.TAGGER) -> Pat
     typical = typical_input(bench(finished))
 
     def quantise(output: Path) -> None:
+        shutil.rmtree(output, ignore_errors=True)  # its thinned files would be kept, as if edited
         note(str(export(Detector.load(finished), output, "int8", typical, keep_original=True)))
         thin_original(output)
 

@@ -4,7 +4,7 @@ import argparse
 import shutil
 from pathlib import Path
 
-from deadpan import Detector
+from deadpan import Detector, evaluate
 from deadpan.export import export
 from deadpan.export.borrowing import borrow_weights
 from deadpan.replacing import LEDGER
@@ -13,7 +13,7 @@ from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
 from recipes import figures
 from recipes.corpora import HERE
-from recipes.shows import across_shows, lines_with_sound
+from recipes.shows import across_shows, lines_with_sound, reserved_lines
 
 _WORDS_ALONE = {"modalities": ["text", "verdict"], "model.shares": None}
 
@@ -21,7 +21,7 @@ _WORDS_ALONE = {"modalities": ["text", "verdict"], "model.shares": None}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    dataset = lines_with_sound(parser.parse_args().data)
+    dataset = lines_with_sound(data := parser.parse_args().data)
     config = build_config(config=HERE / "dialogue.yaml")
     detector = fit(config, dataset.samples, source=dataset)
     fitted_on = detector.manifest.libraries | {"post": Detector.load("post").backend.fingerprint}
@@ -35,6 +35,7 @@ def main() -> None:
         shows=across_shows(dataset, config),
         words=across_shows(dataset, words),
         lines=len(dataset.samples),
+        reserved=evaluate(detector, reserved_lines(data), "all"),
     )
     folder = BUNDLED_FOLDER / "dialogue"
     shutil.rmtree(folder)

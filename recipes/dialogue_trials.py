@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 
 from deadpan import Detector, Sample
 from deadpan.backends.inputs import Inputs
-from deadpan.cli.output import print_table
 from deadpan.config import EncoderConfig
 from deadpan.encoders.base import VECTORS
 from deadpan.encoders.network import Stream
@@ -19,6 +18,7 @@ from deadpan.io.media.audio import load_audio, sound_of
 from deadpan.models.additive import Additive
 from deadpan.models.base import Targets
 from deadpan.store.cache import FeatureCache
+from recipes.figures import write_rows
 from recipes.shows import JUDGED_SHOWS, lines_with_sound
 
 _RATE = 16_000
@@ -110,7 +110,9 @@ def main() -> None:
     }
     scores = {name: held_out_aucs(lines, *trial) for name, trial in trials.items()}
     rows = [[name, *(f"{x:.3f}" for x in (*aucs, np.mean(aucs)))] for name, aucs in scores.items()]
-    print_table(("input", *JUDGED_SHOWS, "mean"), rows)
+    write_rows(
+        "dialogue-inputs", ["Input", "The Big Bang Theory", "Friends", "House", "Mean"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -50,27 +51,37 @@ def first_stage(workshop: Workshop, post: Bench) -> Detector:
     return Detector.load(folder)
 
 
+class _Answers(NamedTuple):
+    """Both stages' log-odds for some rows."""
+
+    rows: list[Sample]
+    first: np.ndarray
+    second: np.ndarray
+
+    def sent_on(self, low: float, high: float) -> np.ndarray:
+        has_context, chance = np.array([bool(row.context) for row in self.rows]), expit(self.first)
+        return has_context | ((low <= chance) & (chance <= high))
+
+    def cascaded(self, low: float, high: float) -> np.ndarray:
+        return np.where(self.sent_on(low, high), self.second, self.first)
+
+    def auc(self, log_odds: np.ndarray) -> float:
+        return roc_auc_score([row.label for row in self.rows], log_odds)
+
+
 def band_of_doubt(quick: Bench, post: Bench) -> tuple[float, float]:
     """The one that sends the fewest rows on, among those that stay close to `post`."""
-    typical = list(typical_rows(post).values())
-    judged = [rows for name in corpora.HEADLINE if (rows := post.rows(name))]
-    answers = {id(r): (quick.log_odds(r), post.log_odds(r)) for r in typical + judged}
-    has_context = {id(rows): np.array([bool(r.context) for r in rows]) for rows in typical + judged}
-
-    def sent_on(rows: list[Sample], band: tuple[float, float]) -> np.ndarray:
-        first = expit(answers[id(rows)][0])
-        return has_context[id(rows)] | ((band[0] <= first) & (first <= band[1]))
+    typical, judged = (
+        [_Answers(rows, quick.log_odds(rows), post.log_odds(rows)) for rows in parts if rows]
+        for parts in (typical_rows(post).values(), map(post.rows, corpora.HEADLINE))
+    )
 
     def is_close(band: tuple[float, float]) -> bool:
-        def both(rows: list[Sample]) -> tuple[np.ndarray, np.ndarray]:
-            first, second = answers[id(rows)]
-            return np.where(sent_on(rows, band), second, first), second
+        agreement = min(np.mean((a.cascaded(*band) >= 0) == (a.second >= 0)) for a in typical)
+        lost = np.nanmean([a.auc(a.second) - a.auc(a.cascaded(*band)) for a in judged])
+        return agreement >= _LEAST_AGREEMENT and lost <= _MOST_AUC_LOST
 
-        agreement = min(np.mean((a >= 0) == (b >= 0)) for a, b in map(both, typical))
-        aucs = [[roc_auc_score([r.label for r in rows], z) for z in both(rows)] for rows in judged]
-        return agreement >= _LEAST_AGREEMENT and np.nanmean(np.diff(aucs)) <= _MOST_AUC_LOST
-
-    bands = sorted(product(_LOWS, _HIGHS), key=lambda b: sum(sent_on(r, b).mean() for r in typical))
+    bands = sorted(product(_LOWS, _HIGHS), key=lambda b: sum(a.sent_on(*b).mean() for a in typical))
     low, high = next(filter(is_close, bands), (0, 1))
     return float(low), float(high)
 

@@ -2,12 +2,13 @@
 
 import math
 import random
+from collections import Counter
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import torch
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from deadpan import Detector
 from deadpan.config import EncoderConfig, PassageConfig
@@ -24,7 +25,9 @@ TAGGER = {
     "image_size": 112,
     "pooling": "cls_mean",
 }
+_TAG_WORDS = 400  # rarer ones are hardly ever among the five best, and take room
 _PICTURES_SHARE = 0.25
+_BASE_RATE = 0.05  # an assumption; at it, the verdicts on customers' text have about their best F1
 _MOST_FLAGGED = 0.025  # of each plain corpus
 _POOLED_ON = ("filatova", "iac")
 _CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 5
@@ -34,8 +37,10 @@ def finished(bench: Bench, tagger: dict) -> Detector:
     """`bench` has the last stage. Each fit sees the detector as the earlier ones left it."""
     detector = bench.detector
     posts = (corpora.read(bench.data, "mmsd2", part) for part in ("train", "valid"))
-    pictured = (bench.some([post for post in part if post.image]) for part in posts)
-    fitted = fit_tagger(EncoderConfig(**tagger), *pictured, str, torch.device("cpu"))
+    train, valid = (bench.some([post for post in part if post.image]) for part in posts)
+    common = dict(Counter(tag for post in train for tag in post.tags).most_common(_TAG_WORDS))
+    train = [post.replace(tags=[tag for tag in post.tags if tag in common]) for post in train]
+    fitted = fit_tagger(EncoderConfig(**tagger), train, valid, str, torch.device("cpu"))
     detector.backend.weights |= fitted.weights
     settings = {
         "tagger": fitted.config,
@@ -79,13 +84,12 @@ def pooling(bench: Bench) -> dict[str, float]:
 def calibrated(bench: Bench) -> Calibration:
     """For customers' text, where a few percent are sarcastic; lower, if plain text needs that."""
     rows = customer_rows(bench)
-    chances = np.array([row.target("sarcasm")[1] for row in rows])
-    fitted = fit_calibration(bench.log_odds(rows), chances)
+    labels = np.array([row.label for row in rows])
+    fitted = fit_calibration(bench.log_odds(rows), labels).at_base_rate(_BASE_RATE)
     plain = (bench.log_odds(bench.rows(name)) for name in (*corpora.PLAIN, corpora.PRAISE))
     spared = max(np.quantile(each, 1 - _MOST_FLAGGED, method="higher") for each in plain)
-    offset = min(fitted.offset, -fitted.slope * spared)
-    share = expit(fitted.slope * bench.log_odds(rows) + offset).mean()
-    return Calibration(slope=fitted.slope, offset=offset, base_rate=round(share, 3))
+    too_high = max(fitted.slope * spared + fitted.offset, 0)
+    return fitted.at_base_rate(math.floor(1000 * expit(logit(_BASE_RATE) - too_high) + 1e-6) / 1000)
 
 
 def tagger_shift(bench: Bench, calibration: Calibration) -> float:

@@ -9,6 +9,7 @@ from deadpan.data.labelled import Dataset
 from deadpan.outputs import CLASSES
 from recipes import corpora, variations
 from recipes.pools import WHOLE, Unit, pool
+from recipes.swapping import swap_groups
 
 # These only watch a run: each is one epoch long.
 _VALID_ROWS = 100
@@ -18,8 +19,10 @@ _AFTER_PLAIN_WORDS = 0.03
 Wanted = int | Sequence[int] | str  # a count, a slice as [start, stop], "all" or "3 times"
 
 
-def mix(data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = None) -> Dataset:
-    """A pair of twins counts as one row, and a count beyond a pool's end repeats the pool."""
+def mix(
+    data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = None, swapped: float = 0
+) -> Dataset:
+    """A pair of twins counts as one row. In the share `swapped`, groups of people change."""
     draw = random.Random(seed)
     ordinary = [post.tags for post in corpora.read(data, "mmsd2", "train") if not post.label]
     mail = corpora.read(data, "plain-email", "train")
@@ -32,6 +35,8 @@ def mix(data: Path, rows: Mapping[str, Wanted], seed: int, most: int | None = No
             varied = variations.vary(
                 sample.replace(image=None), ordinary, draw, name.startswith(("twins/", "taught/"))
             )
+            if swapped and draw.random() < swapped:
+                varied = swap_groups(varied, draw)
             buried = draw.random() < _AFTER_PLAIN_WORDS
             train.append(variations.after_plain_words(varied, plain, draw) if buried else varied)
     valid = [

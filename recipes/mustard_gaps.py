@@ -4,11 +4,11 @@ import argparse
 import random
 from dataclasses import replace
 
-from deadpan.cli.output import print_table
 from deadpan.papers.mustard.rows import DEPENDENT, INDEPENDENT, ROWS
 from deadpan.papers.mustard.runs import load_mustard
 from deadpan.training.configure import build_config, supplies
 from deadpan.training.crossval import cross_validate
+from recipes.figures import write_rows
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
         flagged = (result.pooled.probabilities >= result.pooled.threshold).mean()
         figures = f"{100 * result.mean['weighted_f1']:.1f} {result.mean['auc']:.2f} {flagged:.0%}"
         table.append([name, protocol, variant, *figures.split()])
-    print_table(("row", "protocol", "variant", "weighted F1", "AUC", "flagged"), table)
+    write_rows("mustard-gaps", ["Row", "Protocol", "Check", "Weighted F1", "AUC", "Flagged"], table)
 
 
 if __name__ == "__main__":

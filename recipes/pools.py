@@ -23,7 +23,7 @@ _TRUST = {
 LEARNED = tuple(
     name for name in SOURCES if name not in (*corpora.KEPT_OUT, *FOREIGN) and SOURCES[name].parts
 )
-TEACHER = "teacher-last"  # its last stage
+TEACHER = "teacher-second"  # its last stage
 _TOLD_EVENTS = (*CUSTOMERS, "plain-support-banking", "sentiment/dynasent-yelp", "plain-tweets")
 WHOLE = "whole"  # in a passage's `extra`: the row that it is cut from
 _EDGED_FROM = 2  # the digit from which a row has an edge
@@ -36,10 +36,11 @@ def pool(data: Path, name: str) -> list[Unit]:
     """In a fixed order that looks random, so that two stages can each take a slice.
 
     A corpus's name alone gives its rows with their own labels. `first/CORPUS` has those with a
-    model label in the data folder, `added/FILE` those in one of the recipe's own files, and
-    `edged/FILE` the part of these that is not plainly literal. `twins/KIND` has model-written
-    pairs, and `crossed` has sentences in new pairs, with no label. `taught/` before a corpus, twins
-    or `crossed` adds the teacher's scores. `languages/NAME` is a corpus that is not English.
+    model label in the data folder, `added/FILE` those in one of the recipe's own files,
+    `edged/FILE` the part of these that is not plainly literal, and `labelled/CORPUS` those with any
+    model label. `twins/KIND` has model-written pairs, and `crossed` has sentences in new pairs,
+    with no label. `taught/` before a corpus, twins or `crossed` adds the teacher's scores.
+    `languages/NAME` is a corpus that is not English.
     """
     kind, _, which = name.partition("/")
     if kind == "taught":
@@ -54,6 +55,8 @@ def pool(data: Path, name: str) -> list[Unit]:
         units = [[Sample(text, group=name)] for text in crossing.crossed(written, told)]
     elif kind == "first":
         units = _labelled(training_rows(data, which), labels.first_labels(data))
+    elif kind == "labelled":
+        units = _labelled(training_rows(data, which), model_labels(data))
     elif kind in ("added", "edged"):
         least = _EDGED_FROM if kind == "edged" else 0
         known = {

@@ -19,6 +19,12 @@ def lines_with_sound(data: Path) -> Dataset:
     return Dataset("MUStARD++ and House", {"all": [s for s in lines if supplies(s, "audio")]})
 
 
+def reserved_lines(data: Path) -> Dataset:
+    """Only for the report: nothing is trained or chosen on them."""
+    corpus = load_dataset(f"mustard++:{data / 'mustard'}")
+    return corpus.filter(lambda line: line.group == RESERVED_SHOW)
+
+
 def across_shows(dataset: Dataset, config: Config) -> dict:
     folds = cross_validate(dataset, config, "group").folds
     return {fold.split: fold for fold in folds if fold.split in JUDGED_SHOWS}

@@ -11,6 +11,7 @@ from deadpan import Detector, Sample
 from deadpan.cli.options import pairs
 from deadpan.config.settings import merge, parse_value, read_config_file
 from deadpan.data.fingerprint import fingerprint
+from deadpan.export import export
 from deadpan.hashing import digest
 from deadpan.progress import note
 from recipes import teaching
@@ -50,7 +51,7 @@ class Workshop:
         start = earlier and (Path(earlier) if Path(earlier).is_dir() else self.trained(earlier))
         rows = {name: wanted for name, wanted in settings.pop("rows").items() if wanted}
         self.grade([name.removeprefix("taught/") for name in rows if name.startswith("taught/")])
-        dataset = mix(self.data, rows, settings["seed"], self.most)
+        dataset = mix(self.data, rows, settings["seed"], self.most, settings.pop("swapped", 0))
 
         def train(folder: Path) -> Detector:
             import torch
@@ -73,10 +74,25 @@ class Workshop:
         """The stored scores serve until a stage of the teacher changes. Only then is it needed."""
         stamp = digest(lineage(TEACHER))
         if stale := [name for name in pools if teaching.graded_by(name) != stamp]:
-            teacher = Detector.load(self.trained(TEACHER))
+            teacher = self._grader()
         for name in stale:
             rows = [row for unit in pool(self.data, name)[: self.most] for row in unit]
             teaching.grade(teacher, stamp, name, rows)
+
+    def _grader(self) -> Detector:
+        """On a CPU, the teacher grades twice as fast in int8, with nearly the same scores."""
+        import torch
+
+        trained = self.trained(TEACHER)
+        if torch.accelerator.is_available():
+            return Detector.load(trained)
+        typical = teaching.typical_rows(self.data)
+
+        def quantise(folder: Path) -> None:
+            export(Detector.load(trained), folder, "int8", typical)
+
+        made_from = [stamp_of(trained), fingerprint(typical)]
+        return Detector.load(self.made("teacher-int8", made_from, quantise))
 
     def learned(self, stage: str) -> list[Sample]:
         """The rows that a stage, those before it and its teacher have learned from.

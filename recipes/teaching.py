@@ -1,5 +1,6 @@
 """Has the teacher grade the pools, for its students. Each pool's scores are a file in data/."""
 
+import random
 from functools import cache
 from pathlib import Path
 
@@ -11,18 +12,26 @@ from deadpan import Detector, Sample
 from deadpan.files import atomic_file
 from deadpan.predictor import chunked
 from deadpan.progress import progress
-from recipes.corpora import HERE
+from recipes.corpora import HERE, read
 from recipes.labels import row_key
 from recipes.measures.bench import quickly
 
 FOLDER = HERE / "data" / "teacher"
 FORMAT_VERSION = 1
 _STEPS_A_LOG_ODDS = 16  # so that -8 to 8 fit in a byte
+_TYPICAL, _ROWS_OF_EACH = ("sarc", "figlang-reddit", "csc", "epic", "isarcasm", "mmsd2"), 8
 
 
 def short_key(row: Sample) -> int:
     """Twins may differ only in what they answer."""
     return int(row_key(" ".join([*(turn.text for turn in row.context), row.text]))[:8], 16)
+
+
+def typical_rows(data: Path) -> list[Sample]:
+    """For the scales of the teacher's int8 copy."""
+    draw, parts = random.Random(0), (read(data, name, "train") for name in _TYPICAL)
+    drawn = (draw.sample(rows, min(_ROWS_OF_EACH, len(rows))) for rows in parts)
+    return [row.replace(image=None) for rows in drawn for row in rows]
 
 
 def file_of(pool: str) -> Path:

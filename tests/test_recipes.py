@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import logging
+import random
 import shutil
 from itertools import islice
 
@@ -12,7 +13,7 @@ import pytest
 from deadpan import Detector, InputError, Sample
 from deadpan.data.normalise import normalise
 from deadpan.store.seen import are_among
-from recipes import bundle, corpora, fast, multilingual, sources, stage, twins
+from recipes import bundle, corpora, fast, multilingual, sources, stage, swapping, twins
 from recipes.measures import behaviour
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -67,8 +68,9 @@ def test_a_rebuild_makes_only_what_changed(workshop, made, tiny_image, tmp_path,
     def whole():
         bundle.bundle("post", workshop, tmp_path / "post", tmp_path, tagger=tagger)
 
-    teachers = ["teacher-first", "teacher-second", "teacher-last"]
-    assert made(whole) == [*teachers, "student", "post-finished", "post-int8"]
+    teachers = ["teacher-first", "teacher-second", "teacher-int8"]
+    students = ["student-first", "student-second"]
+    assert made(whole) == [*teachers, *students, "post-finished", "post-int8"]
     assert "sarc: Khodak et al. 2018" in caplog.text
     post, results = Detector.load(tmp_path / "post"), (tmp_path / "post.json").read_text()
     assert f"{json.loads(results)['mean_auc']['value']:.3f}" in post.card
@@ -84,9 +86,9 @@ def test_a_rebuild_makes_only_what_changed(workshop, made, tiny_image, tmp_path,
     assert cascade.predict(reply) == post.predict(reply)
     assert f"between {measured['low']} and {measured['high']}" in cascade.card
 
-    changed = stage.STAGES / "teacher-last.yaml"
-    changed.write_text(changed.read_text().replace("seed: 3", "seed: 9"))
-    assert made(lambda: workshop.trained("student")) == ["teacher-last", "student"]
+    changed = stage.STAGES / "teacher-second.yaml"
+    changed.write_text(changed.read_text().replace("seed: 2", "seed: 9"))
+    assert made(lambda: workshop.trained("student-second")) == [*teachers[1:], *students]
 
 
 def test_the_multilingual_detector_refuses_the_languages_that_failed(
@@ -123,6 +125,21 @@ def test_a_line_gives_both_sides_of_its_pair():
         1,
     )
     assert (other.text, other.label, other.sentiment) == ("that? Quick", 0, "positive")
+
+
+def test_a_group_is_swapped_for_one_other_throughout_a_row():
+    class Engineers(random.Random):
+        def choice(self, groups):
+            return ("engineer", "engineers")
+
+    row = Sample("Muslims cook; ask a Muslim, not a mandolin", context=["Do white people cook?"])
+    swapped = swapping.swap_groups(row, Engineers())
+    assert swapped.text == "Engineers cook; ask an engineer, not a mandolin"
+    assert swapped.context[0].text == "Do engineers cook?"
+    first, _, second = swapping.swap_groups(
+        Sample("vegans vs vegans"), random.Random(0)
+    ).text.partition(" vs ")
+    assert first.lower() == second.lower() != "vegans"
 
 
 def test_the_behaviour_suite_is_large_and_apart_from_the_twins():

@@ -1,5 +1,5 @@
 # The first stage of `post-fast`. It reads the words alone, and leaves the rest to `post`.
-like: student
+like: student-first
 modalities: [text]
 encoders:
   text: {name: google/bert_uncased_L-2_H-128_A-2, layers: 2, context_tokens: 0}

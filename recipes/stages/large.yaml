@@ -1,5 +1,5 @@
-# The teacher's last stage, which is `post-large`: rows that the second stage doubted, and labels
-# and twins that it did not see.
+# `post-large`: the teacher, trained further on rows that it doubted, and on labels and twins that
+# it did not see.
 rows:
   added/doubted: all
   added/sarc: all
@@ -20,11 +20,14 @@ rows:
   twins/forums: [900, 1500]
   twins/groups: [400, 1500]
   twins/people: all
+  twins/phrases: all
+  twins/spoken: 1200
   twins/plain: [500, 800]
   twins/mockery: [500, 800]
   sentiment/tweeteval: [4000, 7000]
   sentiment/dynasent-yelp: [1500, 2300]
   mmsd2: [13000, 19000]
+swapped: 0.7
 start_from: teacher-second
 train: {epochs: 1, learning_rate: 2.0e-4, encoder_learning_rate: 3.0e-4, warmup: 0.03,
   modality_dropout: 0, calibration: none, store_half: true}
