@@ -10,7 +10,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import alternating, first_release
+from benchmarks.processes import alternating, first_release, measure
 from benchmarks.texts import customers_texts, raw_tweets
 from deadpan.evaluation.plots.figure import CLASS_COLOURS, MUTED, new_figure
 from deadpan.io.tables import write_table
@@ -37,9 +37,7 @@ def rates(texts: list[str], released: Path, repeats: int) -> tuple[dict[str, flo
             "`post-large`": score("post-large", _LARGE_ROWS),
         }
         found = alternating(repeats, **jobs)
-        (parts,) = alternating(
-            1, parts=score("post-fast", module="benchmarks.network_time")
-        ).values()
+        parts = measure(*score("post-fast", module="benchmarks.network_time"))
     counts = dict.fromkeys(jobs, _ROWS) | {"`post-large`": _LARGE_ROWS}
     beside = json.loads(parts.output.splitlines()[-1])["beside_networks"]
     return {name: counts[name] / each.seconds for name, each in found.items()}, beside

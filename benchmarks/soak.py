@@ -124,13 +124,15 @@ def overload(data: Path, folder: Path, asked: argparse.Namespace) -> dict:
 
 
 def memory(data: Path, folder: Path, asked: argparse.Namespace) -> dict:
+    texts = distinct_texts(data, 15_000)
+
     def score(times: int) -> list:
-        table = bulk.make_table(folder / "many.csv", distinct_texts(data, 15_000), 5000 * times)
+        table = bulk.make_table(folder / "many.csv", texts, 5000 * times)
         return ["score", table, "-o", folder / "many-scored.csv"]
 
     def summary(times: int) -> list:
-        summarise.write_rows(folder / "rows.csv", 300_000 * times)
-        return ["summarise", folder / "rows.csv", "--by", "product", "--by", "created_at:week"]
+        table = summarise.scored_table(folder / "rows.csv", texts, 300_000 * times)
+        return ["summarise", table, "--by", "product", "--by", "created_at:week"]
 
     def scan(times: int) -> list:
         video, subtitles, _ = assemble_recording(data / "house", folder / "long.mp4", 180 * times)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.processes import alternating
+from benchmarks.processes import measure
 from benchmarks.texts import forum_posts
 from deadpan.io.tables import write_table
 from deadpan.outputs import CLASSES
@@ -33,6 +33,11 @@ def scored_rows(texts: list[str], count: int) -> Iterator[dict]:
         }
 
 
+def scored_table(path: Path, texts: list[str], count: int) -> Path:
+    write_table(path, list(next(scored_rows(texts, 1))), scored_rows(texts, count))
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -41,11 +46,9 @@ def main() -> None:
     texts, rows = forum_posts(asked.data, _DISTINCT_TEXTS), []
     for count in asked.rows:
         with tempfile.TemporaryDirectory() as folder:
-            table = Path(folder, "scored.csv")
-            write_table(table, list(next(scored_rows(texts, 1))), scored_rows(texts, count))
+            table = scored_table(Path(folder, "scored.csv"), texts, count)
             job = ["-m", "deadpan", "summarise", table, "--by", "product", "--json"]
-            found = alternating(1, whole=job, bare=[*job, "--themes", 0])
-        whole, bare = found.values()
+            whole, bare = measure(*job), measure(*job, "--themes", 0)
         rows.append(
             [f"{count:,}", f"{whole.seconds:.1f}", f"{bare.seconds:.1f}", f"{whole.peak_mb}"]
         )
