@@ -1,5 +1,5 @@
-# `post-multilingual`: corpora in other languages, twins in each language, and English rows with
-# the teacher's scores. `isarcasm-ar` is left out, since the source of its rows tells their label.
+# `post-multilingual`: corpora in other languages, twins in each language, and English rows that a
+# model graded. `isarcasm-ar` is left out, since the source of its rows tells their label.
 rows:
   languages/multipico: [0, 2924]
   languages/arsarcasm: 4500
@@ -28,11 +28,11 @@ rows:
   taught/sarc-plain: 3000
   taught/figlang-reddit: 1500
   taught/isarcasm: 1500
-  taught/support-tweets: 1000
-  taught/app-reviews: 1000
+  labelled/support-tweets: 1000
+  labelled/app-reviews: 1000
   taught/sentiment/tweeteval: 3000
-  taught/twins/customers: 1500
-  taught/twins/replies: 1500
+  twins/customers: 1500
+  twins/replies: 1500
 architecture: anchored
 modalities: [text]
 heads: [sentiment]

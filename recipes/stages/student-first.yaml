@@ -11,14 +11,14 @@ rows:
   taught/plain-praise: all
   taught/sentiment/tweeteval: all
   taught/sentiment/dynasent-yelp: all
+  taught/ptacek: all
+  taught/bamman: all
   taught/crossed: all
   mmsd2: all
   labelled/sarc: all
   labelled/iac: all
   sentiment/goemotions: 5000
   labelled/sentiment/goemotions: all
-  labelled/ptacek: all
-  labelled/bamman: all
   labelled/ghosh: all
   labelled/plain-tweets: all
   labelled/plain-app-reviews: all
@@ -41,6 +41,8 @@ rows:
   twins/mockery: all
   twins/spoken: 2 times
   twins/mixed: all
+  twins/reactions: 2 times
+  twins/dry: 2 times
 swapped: 0.7
 architecture: anchored
 modalities: [text, tags]
