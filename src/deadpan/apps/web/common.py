@@ -85,6 +85,7 @@ def build_server(
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        http="h11",  # httptools is quicker, but takes headers of any size
         ws="none",
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
