@@ -5,10 +5,9 @@ import shutil
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from deadpan import Detector, Sample
@@ -51,28 +50,28 @@ def first_stage(workshop: Workshop, post: Bench) -> Detector:
     return Detector.load(folder)
 
 
-class _Answers(NamedTuple):
+class _Answers:
     """Both stages' log-odds for some rows."""
 
-    rows: list[Sample]
-    first: np.ndarray
-    second: np.ndarray
+    def __init__(self, rows: list[Sample], quick: Bench, post: Bench) -> None:
+        self.first, self.second = quick.log_odds(rows), post.log_odds(rows)
+        self.labels = np.array([row.label for row in rows])
+        self.has_context = np.array([bool(row.context) for row in rows])
 
     def sent_on(self, low: float, high: float) -> np.ndarray:
-        has_context, chance = np.array([bool(row.context) for row in self.rows]), expit(self.first)
-        return has_context | ((low <= chance) & (chance <= high))
+        return self.has_context | ((logit(low) <= self.first) & (self.first <= logit(high)))
 
     def cascaded(self, low: float, high: float) -> np.ndarray:
         return np.where(self.sent_on(low, high), self.second, self.first)
 
     def auc(self, log_odds: np.ndarray) -> float:
-        return roc_auc_score([row.label for row in self.rows], log_odds)
+        return roc_auc_score(self.labels, log_odds)
 
 
 def band_of_doubt(quick: Bench, post: Bench) -> tuple[float, float]:
     """The one that sends the fewest rows on, among those that stay close to `post`."""
     typical, judged = (
-        [_Answers(rows, quick.log_odds(rows), post.log_odds(rows)) for rows in parts if rows]
+        [_Answers(rows, quick, post) for rows in parts if rows]
         for parts in (typical_rows(post).values(), map(post.rows, corpora.HEADLINE))
     )
 
