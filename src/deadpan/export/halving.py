@@ -19,7 +19,8 @@ def halve(file: Path) -> None:
         values, name = numpy_helper.to_array(tensor), tensor.name
         with np.errstate(over="ignore"):
             half = values.astype(np.float16)
-        is_close = np.linalg.norm(half - values) <= _ROUNDING * np.linalg.norm(values)
+        wide = values.astype(np.float64)  # the norm of an attention mask overflows otherwise
+        is_close = np.linalg.norm(half - wide) <= _ROUNDING * np.linalg.norm(wide)
         if values.size >= _FEWEST_VALUES and is_close:
             tensor.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
             casts.append(helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))
