@@ -33,7 +33,15 @@ def test_a_language_is_named(text, code):
 
 @pytest.mark.parametrize(
     "text",
-    ["lol", "🙃🙃", "Los Angeles traffic, je t'aime not", "best café in La Paz", "¯\\_(ツ)_/¯", ""],
+    [
+        "I don't know. Target practice?",
+        "lol",
+        "🙃🙃",
+        "Los Angeles traffic, je t'aime not",
+        "best café in La Paz",
+        "¯\\_(ツ)_/¯",
+        "",
+    ],
 )
 def test_short_or_borrowing_english_is_not_called_foreign(text):
     assert language_of(text) in (None, "en")

@@ -16,6 +16,7 @@ _LATIN_WORD = re.compile(r"[a-zß-ɏḀ-ỿ]{2,}")
 _OTHER_LETTER = re.compile(r"[^\W\d_a-zª-ʯḀ-ỿ]")
 # Fewer say too little. English needs fewer, since a wrong guess of it costs no verdict.
 _FEWEST_WORDS, _FEWEST_ENGLISH_WORDS, _FEWEST_OTHER_LETTERS = 4, 3, 4
+_SHORT = 6  # words; with fewer, a guess must stand when the library is told to expect English
 _LEAST_SCORE, _MOST_ENGLISH = 280, 35  # the library's own score; a percentage of the text
 # Slang and names are often taken for a small language, so any but these needs more evidence.
 _WIDELY_POSTED = frozenset(
@@ -41,6 +42,8 @@ def language_of(text: str) -> str | None:
     code, score, english = _detect(prose)
     if code in _LARGER_NEIGHBOURS:
         code, score, english = _detect(prose, _LARGER_NEIGHBOURS[code])
+    if code != ENGLISH and words < _SHORT and _detect(prose, ENGLISH)[0] == ENGLISH:
+        return None
     if english > _MOST_ENGLISH:
         return ENGLISH
     if code in _WIDELY_POSTED:
