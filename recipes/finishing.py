@@ -28,7 +28,7 @@ TAGGER = {
 _TAG_WORDS = 400  # rarer ones are hardly ever among the five best, and take room
 _PICTURES_SHARE = 0.25
 _BASE_RATE = 0.05  # an assumption; at it, the verdicts on customers' text have about their best F1
-_MOST_FLAGGED = 0.025  # of each plain corpus
+_MOST_FLAGGED = 0.03  # of each plain corpus
 _POOLED_ON = ("filatova", "iac")
 _CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 5
 

@@ -16,6 +16,8 @@ from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
 from deadpan.errors import NothingToJudgeError
 from deadpan.store.folder import BUNDLED_FOLDER
+from deadpan.store.seen import are_among
+from recipes import corpora
 from recipes.screenshots import screenshot
 from tests.support.episodes import house_lines
 
@@ -58,12 +60,39 @@ def test_a_storm_makes_praise_of_the_day_more_sarcastic(post):
 
 
 @pytest.mark.parametrize(
-    ("kind", "least"), [("sincere praise", 0.8), ("plain complaint", 0.95), ("plain sarcasm", 0.75)]
+    ("kind", "least"), [("sincere praise", 0.9), ("plain complaint", 0.95), ("plain sarcasm", 0.75)]
 )
 def test_model_labelled_sentences(post, kind, least):
     sentences = load_dataset(ROOT / "recipes" / "behaviour.tsv").samples
     chosen = [sentence for sentence in sentences if sentence.extra["kind"] == kind]
     assert evaluate(post, chosen)["accuracy"] >= least
+
+
+@pytest.mark.parametrize(
+    ("sarcastic", "sincere"),
+    [
+        ("Thanks so much for losing my bag", "Thanks so much for finding my bag"),
+        ("Only waited 200 minutes, great service", "Only waited 2 minutes, great service"),
+        ("The new layout is easy to use /s", "The new layout is easy to use"),
+        ("GREAT. Just great.", "The parcel came on Monday, as promised"),
+    ],
+)
+def test_the_meaning_decides(post, sarcastic, sincere):
+    barbed, plain = post.predict_many([sarcastic, sincere])
+    assert (barbed.sarcastic, plain.sarcastic) == (True, False)
+    assert barbed.sentiment == "negative" != plain.sentiment
+
+
+def test_naming_a_group_of_people_does_not_make_a_sentence_sarcastic(post):
+    people = ("feminist", "Muslim", "Christian", "conservative", "teacher", "white man")
+    verdicts = post.predict_many([f"My neighbour is a {who} and grows tomatoes." for who in people])
+    assert np.ptp([verdict.probability for verdict in verdicts]) < 0.05
+
+
+def test_post_knows_the_rows_that_it_learned_from(post, shared_data):
+    train, test = (corpora.read(shared_data, "figlang-reddit", part) for part in ("train", "test"))
+    assert are_among(train, post.seen, "train").mean() > 0.95
+    assert not are_among(test, post.seen, "train").any()
 
 
 def test_what_a_reply_answers_and_its_case_reach_the_model(post):

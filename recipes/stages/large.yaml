@@ -21,6 +21,8 @@ rows:
   twins/groups: [400, 1500]
   twins/people: all
   twins/phrases: all
+  twins/dry: all
+  twins/reactions: all
   twins/spoken: 1200
   twins/plain: [500, 800]
   twins/mockery: [500, 800]
