@@ -90,8 +90,11 @@ def test_a_router_sends_each_language_to_its_member_and_keeps_the_order(by_langu
     texts = [ITALIAN, ENGLISH, GERMAN, Sample(ENGLISH, language="it")]
     found = list(loaded.predict_many(texts))
     assert [each.language for each in found] == ["it", "en", "de", "it"]
-    assert found[0] == by_language.members["italian"].predict(ITALIAN)
-    assert found[1] == by_language.members["english"].predict(ENGLISH)
+    members = by_language.members
+    own = members["italian"].predict(ITALIAN), members["english"].predict(ENGLISH)
+    # The Italian text shares a batch here, which moves the last bits on some processors.
+    assert found[0].log_odds == pytest.approx(own[0].log_odds, abs=1e-5)
+    assert found[1] == own[1]
     assert found[2].reason == "unsupported_language"
     assert loaded.pick(Sample(ITALIAN)).name == "italian"
 
