@@ -87,14 +87,16 @@ def main() -> None:
         return np.array([[verdict.log_odds] for verdict in post.predict_many(samples)])
 
     bert, voice, prosody = (encoded(stream, lines) for stream in ("text", "audio", "prosody"))
-    verdict = verdicts([Sample(line.text, context=line.context) for line in lines])
+    replies = [Sample(line.text, context=line.context) for line in lines]
+    verdict, bare = verdicts(replies), verdicts([Sample(line.text) for line in lines])
+    feeling = np.concatenate([case.outputs["sentiment"] for case in post.cases(replies)])
     draw = np.random.default_rng(0)
     again = encoded("audio", [through_another_channel(line, draw) for line in lines])
     words = {"bert": (1, bert), "verdict": (1, verdict)}
     alone = {
         "The count of words": np.log([[len(line.text.split())] for line in lines]),
         "The words, by BERT": bert,
-        "`post`'s verdict on the line": verdicts([Sample(line.text) for line in lines]),
+        "`post`'s verdict on the line": bare,
         "The same, with the earlier turns": verdict,
         "The voice, by Whisper's first layer": voice,
         "Prosody": prosody,
@@ -106,6 +108,12 @@ def main() -> None:
             words | {"voice": (0.5, relative_to_speaker(voice, lines))},
         ),
         "The voice, trained through other channels too": (words | {"voice": (0.5, voice)}, again),
+        "Words, voice and the verdict without turns too": (
+            words | {"voice": (0.5, voice), "bare": (0.5, bare)},
+        ),
+        "Words, voice and `post`'s sentiment": (
+            words | {"voice": (0.5, voice), "feeling": (0.5, feeling)},
+        ),
         "Words, voice and prosody": (words | {"voice": (0.5, voice), "prosody": (0.25, prosody)},),
     }
     scores = {name: held_out_aucs(lines, *trial) for name, trial in trials.items()}
