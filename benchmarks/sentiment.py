@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 from sklearn.metrics import recall_score
 from transformers import pipeline
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -63,6 +64,9 @@ def share_of_time(detector: Detector, texts: list[str], repeats: int = 5) -> flo
         write_table(table, ["text"], ({"text": text} for text in texts))
         detector.save(both)
         detector.changed(config=detector.config.model_copy(update={"heads": ()})).save(bare)
+        model = onnx.load(bare / "model.onnx")
+        del model.graph.output[1:]  # the first is sarcasm
+        onnx.save(model, bare / "model.onnx")
         job = ["-m", "deadpan", "score", table, "--model"]
         found = alternating(repeats, both=[*job, both], bare=[*job, bare])
     return found["both"].seconds / found["bare"].seconds - 1
