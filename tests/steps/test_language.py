@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from deadpan import DeadpanError, Detector, NoVerdict, Sample
@@ -94,6 +96,8 @@ def test_a_router_sends_each_language_to_its_member_and_keeps_the_order(by_langu
     own = members["italian"].predict(ITALIAN), members["english"].predict(ENGLISH)
     # The Italian text shares a batch here, which moves the last bits on some processors.
     assert found[0].log_odds == pytest.approx(own[0].log_odds, abs=1e-5)
+    assert found[0].probability == pytest.approx(own[0].probability, abs=1e-6)
+    assert replace(found[0], probability=own[0].probability, log_odds=own[0].log_odds) == own[0]
     assert found[1] == own[1]
     assert found[2].reason == "unsupported_language"
     assert loaded.pick(Sample(ITALIAN)).name == "italian"
