@@ -19,7 +19,7 @@ from deadpan.export.borrowing import borrow_weights
 from deadpan.export.halving import halve
 from deadpan.files import atomic_folder, write_text
 from deadpan.models.registry import find_architecture
-from deadpan.steps.calibration import Calibration, fit_calibration
+from deadpan.steps.calibration import fit_calibration
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, DEFAULT, MANIFEST
 from deadpan.store.seen import row_hashes
 from recipes import figures, scoreboard, sources
@@ -28,20 +28,29 @@ from recipes.measures.languages import at_own_share, by_corpus, languages
 from recipes.stage import Workshop, show_progress
 
 NAME, STAGE = "post-multilingual", "multilingual"
+# The other encoder that was tried, on the same rows. It is narrower, so more of it is tuned.
+RIVAL = {
+    "name": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "adapter_layers": 10,
+    "adapter_rank": 16,
+}
 _LEAST_AUC, _MOST_CALIBRATION_ERROR, _BEYOND_CHANCE = 0.70, 0.10, 2.58
 # No sample of what users bring is at hand in these languages, so this share is an assumption.
 _BASE_RATE = 0.15
 _CHECKED_ROWS, _TOLERANCE = 10, 0.01  # of each corpus; in probability
 
 
-def calibrated(bench: Bench) -> Calibration:
+def calibrated(trained: Detector, workshop: Workshop) -> Bench:
     """With each corpus's share of sarcasm known, so that none of them sets the level."""
+    bench = Bench(trained, workshop.data, "valid", workshop.most)
     parts = by_corpus(bench).values()
     shares = [np.clip(np.mean([row.label for row in rows]), 0.01, 0.99) for rows in parts]
     priors = np.repeat(logit(shares), [len(rows) for rows in parts])
     log_odds = np.concatenate([bench.log_odds(rows) for rows in parts])
     labels = np.array([row.label for rows in parts for row in rows])
-    return fit_calibration(log_odds, labels, priors=priors).at_base_rate(_BASE_RATE)
+    fitted = fit_calibration(log_odds, labels, priors=priors).at_base_rate(_BASE_RATE)
+    steps = [*trained.manifest.steps, fitted.model_dump()]
+    return replace(bench, detector=trained.changed(steps=steps))
 
 
 def validated(bench: Bench) -> dict[str, dict]:
@@ -96,9 +105,7 @@ def bundle(workshop: Workshop, output: Path) -> dict:
     """Gives the figures. The languages are chosen before any test part is scored."""
     sources.check(workshop.data)
     trained = Detector.load(workshop.trained(STAGE))
-    bench = Bench(trained, workshop.data, "valid", workshop.most)
-    calibration = calibrated(bench).model_dump()
-    bench = replace(bench, detector=trained.changed(steps=[*trained.manifest.steps, calibration]))
+    bench = calibrated(trained, workshop)
     validation = validated(bench)
     served = tuple(language for language, found in validation.items() if found["served"])
     english = Bench(Detector.load("post"), workshop.data, "test", workshop.most)
@@ -118,6 +125,14 @@ def bundle(workshop: Workshop, output: Path) -> dict:
     return measured
 
 
+def rival(workshop: Workshop) -> dict:
+    """The other encoder's figures, on the validation parts only."""
+    other = replace(workshop, changes={"encoders.text": RIVAL})
+    trained = Detector.load(other.trained(STAGE, "multilingual-minilm"))
+    validation = validated(calibrated(trained, workshop))
+    return scoreboard.rounded({"encoder": RIVAL["name"], "validation": validation})
+
+
 def route_by_default(served: list[str]) -> None:
     router = json.loads((file := BUNDLED_FOLDER / DEFAULT / MANIFEST).read_bytes())
     router["steps"][0]["rules"][NAME] = served
@@ -127,8 +142,13 @@ def route_by_default(served: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    workshop = Workshop(parser.parse_args().data)
+    parser.add_argument("--rival", action="store_true", help="only validate the other encoder")
+    asked = parser.parse_args()
+    workshop = Workshop(asked.data)
     show_progress()
+    if asked.rival:
+        figures.write_result("multilingual-rival", rival(workshop))
+        return
     measured = bundle(workshop, BUNDLED_FOLDER / NAME)
     figures.write_result(NAME, measured)
     route_by_default(measured["served"])
