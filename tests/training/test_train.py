@@ -213,6 +213,14 @@ def test_imitation_against_a_hand_worked_value():
     logits = torch.tensor([[0.0, math.log(3)]])  # a probability of 3/4
     expected = -(0.25 * math.log(0.75) + 0.75 * math.log(0.25))
     assert imitation(logits, torch.tensor([0.25])).item() == pytest.approx(expected)
+    one_unjudged = imitation(logits.repeat(2, 1), torch.tensor([0.25, math.nan]))
+    assert one_unjudged.item() == pytest.approx(expected / 2)
+
+
+def test_a_teacher_may_give_no_verdict_on_a_row(run):
+    foreign = Sample("Mae hi'n bwrw glaw eto heddiw, diolch yn fawr", label=1, language="cy")
+    student = run({"train.epochs": 1, "train.teachers": ["post"]}, [*tiny.posts(16), foreign])
+    assert 0 < student.log[0]["teacher"] < 10
 
 
 def test_a_student_learns_what_only_its_teacher_knows(run, tiny_detector_folder):

@@ -20,16 +20,16 @@ from deadpan.training.devices import quickest_attention
 def ask_teachers(
     settings: TrainConfig, samples: Sequence[Sample], accelerator: Accelerator
 ) -> Tensor:
-    """For each sample, the probability that the mean of their log-odds gives."""
+    """For each sample, the probability that the mean of their log-odds gives, or else NaN."""
     # A student that is given each group's odds learns the evidence alone, which is at even odds.
     rate, device = 0.5 if settings.group_offsets else None, str(accelerator.device)
     teachers = (Detector.load(name, device=device, base_rate=rate) for name in settings.teachers)
     answers = torch.stack([_ask(teacher, samples, accelerator) for teacher in teachers])
-    return answers.logit(eps=1e-4).mean(dim=0).sigmoid()
+    return answers.logit(eps=1e-4).nanmean(dim=0).sigmoid()
 
 
 def _ask(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator) -> Tensor:
-    """Its probability for each sample, or the label where it can read nothing. Cached."""
+    """Its probability for each sample, or NaN where it gives no verdict. Cached."""
 
     def ask() -> Record:
         found = []
@@ -40,16 +40,19 @@ def _ask(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator)
             accelerator.autocast(),
             quickest_attention(accelerator),
         ):
-            for sample, verdict in zip(samples, verdicts, strict=True):
-                found.append(getattr(verdict, "probability", sample.label))
+            for verdict in verdicts:
+                found.append(getattr(verdict, "probability", None))
                 advance(1)
         return {"probabilities": found}
 
     key = [teacher.fingerprint, fingerprint(samples, {"image", "audio", "video"})]
-    return torch.tensor(RunStore("teacher").get_or_run(key, ask)["probabilities"]).float()
+    found = RunStore("teacher").get_or_run(key, ask)["probabilities"]
+    return torch.tensor([torch.nan if each is None else each for each in found])
 
 
 def imitation(logits: Tensor, probabilities: Tensor) -> Tensor:
-    """Cross-entropy against the teacher's probabilities of sarcasm."""
-    margins = (logits[:, 1] - logits[:, 0]).float()
-    return functional.binary_cross_entropy_with_logits(margins, probabilities.to(margins.device))
+    """Cross-entropy against the teacher's probabilities of sarcasm. A NaN adds nothing."""
+    margins, taught = (logits[:, 1] - logits[:, 0]).float(), probabilities.to(logits.device)
+    return functional.binary_cross_entropy_with_logits(
+        margins, taught.nan_to_num(), (~taught.isnan()).float()
+    )
