@@ -72,7 +72,7 @@ def adapt(
             a table, Samples or a data frame. Rows without a label and a test split are left
             alone. Those in the group "chosen" are not taken for a random draw.
         output: The folder to save it to.
-        model: The detector to start from.
+        model: The detector to start from. Of a cascade, the careful member is taken.
         precision: Store the lowest threshold that reaches this precision. Default: that of the
             best F1.
         columns: Maps roles, such as "text", to column names.
@@ -94,6 +94,9 @@ def adapt(
     given = given.pick(Sample())
     if output is not None and given.folder:
         refuse_overwrite(output, [given.folder])
+    while cascade := given.manifest.step("cascade"):
+        note("Only the careful member of the cascade is adapted, so the result has its speed")
+        given = given.members[cascade["careful"]].pick(Sample())
     remembered = (given.manifest.step("labels") or {}).get("rows", {})
     base = given.changed(steps=[s for s in given.manifest.steps if s["step"] != "labels"])
     rows = _labelled_rows(base, dataset)
@@ -217,10 +220,11 @@ def _least_change(
         level: str, detector: Detector, read: Readings, pulls: Sequence[float | None]
     ) -> _Change:
         tried = {pull: out_of_fold(read, folds, pull) for pull in pulls}
-        pull = min(tried, key=lambda pull: log_losses(labels, tried[pull]).mean())
-        is_better = clearly_lower(
-            log_losses(labels, tried[pull]), log_losses(labels, best.held_out)
-        )
+        losses = {pull: log_losses(labels, each) for pull, each in tried.items()}
+        lowest = min(losses.values(), key=np.mean)
+        # The strongest pull that is not clearly worse does the least harm where the folds mislead.
+        pull = next(pull for pull in pulls if not clearly_lower(lowest, losses[pull]))
+        is_better = clearly_lower(losses[pull], log_losses(labels, best.held_out))
         if is_better and (
             level == "calibration" or _ranks_as_well(labels, tried[pull], readings.log_odds)
         ):

@@ -15,7 +15,7 @@ from deadpan.steps.head import Head
 
 # How hard each weight is pulled towards no change. A head's features have a total variance of 1.
 _SLOPE_PULL, _OFFSET_PULL = 4.0, 0.5
-HEAD_PULLS = (1.0, 0.3, 0.1)
+HEAD_PULLS = (1.0, 0.3, 0.1)  # the strongest first
 _FEWEST_TO_TELL = 10  # rows
 _LEAST_SLOPE = 0.05  # so that a few odd labels can never turn the ranking round
 

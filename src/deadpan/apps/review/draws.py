@@ -1,6 +1,7 @@
 """The rows to ask about: a random draw for the shares, and those that teach a detector most."""
 
 import heapq
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -33,8 +34,8 @@ def labelled_start(draw: Sequence[int], labels: Mapping[int, int]) -> dict[int, 
 
 
 def worth(probability: float) -> float:
-    """How much a row's label would teach: the variance of that label, as the detector sees it."""
-    return max(probability * (1 - probability), 1e-9)
+    """How much a row's label would teach: its standard deviation, as the detector sees it."""
+    return math.sqrt(max(probability * (1 - probability), 1e-9))
 
 
 def most_telling(rows: Iterator[ScoredRow], count: int, seed: int = 0) -> list[ScoredRow]:
