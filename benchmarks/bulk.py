@@ -6,7 +6,6 @@ python -m benchmarks.bulk ../shared/data
 import argparse
 import csv
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -16,22 +15,14 @@ from pathlib import Path
 import psutil
 
 from benchmarks.processes import SCORED, measure
-from benchmarks.texts import customers_texts
+from benchmarks.texts import held_out_texts, multiplied
 from deadpan.apps.score.shards import SHARD_WEIGHT
 from deadpan.io.tables import write_table
 from recipes.figures import write_rows
 
 
 def make_table(path: Path, texts: list[str], rows: int) -> Path:
-    """Real posts, each with a word of another added, so that hardly any is a repeat."""
-    draw = random.Random(0)
-    posts = (
-        {
-            "id": 10**17 + row,
-            "text": f"{draw.choice(texts)} {draw.choice(draw.choice(texts).split())}",
-        }
-        for row in range(rows)
-    )
+    posts = ({"id": 10**17 + row, "text": text} for row, text in enumerate(multiplied(texts, rows)))
     write_table(path, ["id", "text"], posts)
     return path
 
@@ -66,11 +57,11 @@ def probabilities(path: Path) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="post")
+    parser.add_argument("--model", default="post-fast")
     parser.add_argument("data", type=Path)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 1_000_000])
     options = parser.parse_args()
-    texts, rows = customers_texts(options.data, 15_000), []
+    texts, rows = held_out_texts(options.data)["customers"], []
     with tempfile.TemporaryDirectory() as folder:
         tables = [make_table(Path(folder, f"{n}.csv"), texts, n) for n in options.rows]
         for count, table in zip(options.rows, tables, strict=True):

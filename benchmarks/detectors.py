@@ -7,17 +7,20 @@ Each rate is of the whole command `score`, start-up included. Run it on a quiet 
 
 import argparse
 import json
+import re
 import tempfile
 from pathlib import Path
 
 from benchmarks.processes import alternating, first_release, measure
-from benchmarks.texts import customers_texts, raw_tweets
+from benchmarks.texts import held_out_texts, multiplied
 from deadpan.evaluation.plots.figure import CLASS_COLOURS, MUTED, new_figure
 from deadpan.io.tables import write_table
-from recipes.figures import RESULTS, read_results, write_rows
+from deadpan.store.folder import BUNDLED_FOLDER, CARD
+from recipes.figures import RESULTS, write_rows
 
 _ROWS, _LARGE_ROWS = 12_000, 300
-_RELEASED, _ITS_AUC = "`post` of 0.1.0", 0.783  # from its card
+_RELEASED = "`post` of 0.1.0"
+_BUNDLED = ("post-fast", "post", "post-large")
 _PLOT = RESULTS.parent / "docs" / "images" / "detectors.png"
 
 
@@ -27,7 +30,7 @@ def rates(texts: list[str], released: Path, repeats: int) -> tuple[dict[str, flo
 
         def score(model: str, count: int = _ROWS, module: str = "deadpan") -> list:
             table = Path(folder, f"{count}.csv")
-            write_table(table, ["text"], ({"text": text} for text in texts[:count]))
+            write_table(table, ["text"], ({"text": text} for text in multiplied(texts, count)))
             return ["-m", module, "score", table, "--model", model]
 
         jobs = {
@@ -41,6 +44,12 @@ def rates(texts: list[str], released: Path, repeats: int) -> tuple[dict[str, flo
     counts = dict.fromkeys(jobs, _ROWS) | {"`post-large`": _LARGE_ROWS}
     beside = json.loads(parts.output.splitlines()[-1])["beside_networks"]
     return {name: counts[name] / each.seconds for name, each in found.items()}, beside
+
+
+def mean_auc(folder: Path) -> float:
+    """As the detector's card gives it."""
+    card = (folder / CARD).read_text(encoding="utf-8")
+    return float(re.search(r"mean AUC over[^*]+\*\*(0\.\d+)", card)[1])
 
 
 def plot(aucs: dict[str, float], speeds: dict[str, float]) -> None:
@@ -61,16 +70,11 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     asked = parser.parse_args()
     with first_release() as released:
+        aucs = {f"`{name}`": mean_auc(BUNDLED_FOLDER / name) for name in _BUNDLED}
+        aucs[_RELEASED] = mean_auc(released / "deadpan" / "bundled" / "post")
         (customers, beside), (tweets, beside_on_tweets) = (
-            rates(texts(asked.data, _ROWS), released, asked.repeats)
-            for texts in (customers_texts, raw_tweets)
+            rates(texts, released, asked.repeats) for texts in held_out_texts(asked.data).values()
         )
-    results = read_results()
-    aucs = {
-        name: results[name.strip("`").replace("-", "_")]["mean_auc"]["value"]
-        for name in customers
-        if name != _RELEASED
-    } | {_RELEASED: _ITS_AUC}
     rows = [
         [
             name,

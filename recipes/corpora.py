@@ -21,6 +21,7 @@ CHOSEN_BY = (*HEADLINE, "multipico", "isarcasm")
 # No stage learns from these, so they show how a detector does on a source that it never saw.
 KEPT_OUT = ("ucc", "multipico", "figlang-twitter", "headlines")
 HASHTAGGED = ("mmsd2", "figlang-twitter", "ptacek", "bamman", "ghosh")
+TWEETS = ("isarcasm", "ptacek", "bamman", "ghosh")
 PLAIN = ("plain-app-reviews", "plain-email", "plain-support-banking", "plain-tweets")
 PRAISE = "plain-praise"  # short sentences of praise, cut from the sincere reviews and the mail
 MEASURED = (*CHOSEN_BY, *HASHTAGGED, "headlines", *PLAIN, PRAISE)

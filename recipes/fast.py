@@ -3,7 +3,7 @@
 import argparse
 import shutil
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from deadpan.export import export
 from deadpan.files import atomic_folder
 from deadpan.steps.calibration import fit_calibration
 from deadpan.store.folder import BUNDLED_FOLDER, write_documents
+from deadpan.store.seen import are_among, row_hashes
 from recipes import corpora, figures, scoreboard, sources
 from recipes.bundle import typical_input
 from recipes.measures import labelled
@@ -24,27 +25,27 @@ from recipes.measures.customers import customer_rows
 from recipes.stage import Workshop, show_progress
 
 NAME, STAGE = "post-fast", "quick"
-_TWEETS = ("isarcasm", "ptacek", "bamman", "ghosh")
 _LOWS, _HIGHS = np.geomspace(0.005, 0.4, 30).round(3), np.linspace(0.5, 1, 11).round(2)
 # Tighter than what is promised of it, since the test parts are other rows.
 _MOST_AUC_LOST, _LEAST_AGREEMENT = 0.006, 0.98
 
 
 def typical_rows(bench: Bench) -> dict[str, list[Sample]]:
-    tweets = [row.replace(context=()) for name in _TWEETS for row in bench.rows(name)]
+    tweets = [row.replace(context=()) for name in corpora.TWEETS for row in bench.rows(name)]
     return {"customers": customer_rows(bench), "tweets": tweets}
 
 
 def first_stage(workshop: Workshop, post: Bench) -> Detector:
-    """An int8 export, which cuts long text as `post` does and is calibrated to its answers."""
-    trained = Detector.load(workshop.trained(STAGE))
-    config = trained.config.model_copy(update={"passages": post.detector.config.passages})
-    quick = trained.changed(config=config, steps=[*config.steps(), trained.manifest.steps[-1]])
+    """An int8 export, which is calibrated to the answers of `post`."""
+    quick = Detector.load(workshop.trained(STAGE))
     rows = [row for rows in typical_rows(post).values() for row in rows]
     fitted = fit_calibration(replace(post, detector=quick).log_odds(rows), post.probabilities(rows))
     calibration = fitted.model_dump() | {"base_rate": post.detector.base_rate}
-    quick = quick.changed(steps=[*config.steps(), calibration])
-    quick.seen, quick.card = {}, f"This is the first stage of `{NAME}`, whose card describes it.\n"
+    quick = quick.changed(steps=[*quick.config.steps(), calibration])
+    learned = workshop.learned(STAGE)
+    known = are_among(learned, post.detector.seen, "train")  # a cascade asks both its members
+    quick.seen = {"train": row_hashes(list(compress(learned, ~known)))}
+    quick.card = f"This is the first stage of `{NAME}`, whose card describes it.\n"
     texts = [Sample(row.text) for row in typical_input(post)]
     export(quick, folder := workshop.build / f"{STAGE}-int8", "int8", texts)
     return Detector.load(folder)
@@ -56,10 +57,11 @@ class _Answers:
     def __init__(self, rows: list[Sample], quick: Bench, post: Bench) -> None:
         self.first, self.second = quick.log_odds(rows), post.log_odds(rows)
         self.labels = np.array([row.label for row in rows])
-        self.has_context = np.array([bool(row.context) for row in rows])
+        fits = quick.detector.backend.preparers["text"].fits
+        self.beyond = np.array([bool(row.context) or not fits(row.text) for row in rows])
 
     def sent_on(self, low: float, high: float) -> np.ndarray:
-        return self.has_context | ((logit(low) <= self.first) & (self.first <= logit(high)))
+        return self.beyond | ((logit(low) <= self.first) & (self.first <= logit(high)))
 
     def cascaded(self, low: float, high: float) -> np.ndarray:
         return np.where(self.sent_on(low, high), self.second, self.first)
@@ -115,7 +117,7 @@ def bundle(workshop: Workshop, output: Path, careful: Detector) -> dict:
     steps = [fast.manifest.steps[0] | {"careful": "post"}]
     with atomic_folder(output) as draft:
         shutil.copytree(quick.folder, draft / "quick", ignore=shutil.ignore_patterns(".*"))
-        card = figures.card("fast", **measured, encoder=quick.config.streams["text"].name)
+        card = figures.card("fast", **measured, encoder=quick.config.streams["text"])
         write_documents(draft, fast.manifest.model_copy(update={"steps": steps}), card, [])
     return measured
 

@@ -11,7 +11,7 @@ from recipes import corpora, variations
 from recipes.pools import WHOLE, Unit, pool
 from recipes.swapping import swap_groups
 
-# These only watch a run: each is one epoch long.
+# These only watch a run.
 _VALID_ROWS = 100
 _VALIDATED_ON = ("figlang-reddit", "sarc", "csc", "epic", "isarcasm", "mmsd2")
 _AFTER_PLAIN_WORDS = 0.03

@@ -64,8 +64,12 @@ class Workshop:
                 "start_from": start and str(start),
                 **({"train.precision": "bf16"} if quick else {}),
             }
-            config, parts = build_config(config=settings, settings=further), dataset.splits.values()
-            return fit(config, *parts, source=dataset, finish=lambda done: done.save(folder))
+            config, parts = build_config(config=settings, settings=further), dataset.splits
+            # The rows that watch a run are too few to choose among epochs, so the last one stands.
+            watched = parts["valid"] if config.train.epochs == 1 else []
+            return fit(
+                config, parts["train"], watched, source=dataset, finish=lambda it: it.save(folder)
+            )
 
         made_from = [settings, fingerprint(dataset.samples), start and stamp_of(start)]
         return self.made(name or stage, made_from, train)
@@ -108,9 +112,7 @@ class Workshop:
 
 
 def settings_of(stage: str) -> dict[str, Any]:
-    """A stage that is `like` another holds only what differs."""
-    own = read_config_file(STAGES / f"{stage}.yaml")
-    return merge(settings_of(own.pop("like")), own) if "like" in own else own
+    return read_config_file(STAGES / f"{stage}.yaml")
 
 
 def lineage(stage: str) -> list[dict[str, Any]]:

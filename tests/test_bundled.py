@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deadpan import DeadpanWarning, Detector, evaluate
+from deadpan import DeadpanWarning, Detector, Sample, adapt, evaluate
 from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
 from deadpan.errors import NothingToJudgeError
@@ -36,7 +36,7 @@ def dialogue():
 
 
 @pytest.mark.parametrize(
-    ("name", "megabytes"), [("post", 100), ("post-large", 10), ("dialogue", 2)]
+    ("name", "megabytes"), [("post", 100), ("post-fast", 6), ("post-large", 10), ("dialogue", 2)]
 )
 def test_size(name, megabytes):
     files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
@@ -125,6 +125,34 @@ def test_the_original_and_the_large_one_agree_with_post(post):
     posts = ["love spending my day off on hold with the bank", "Great value for money."]
     for detector in (post, post.in_torch(), Detector.load("post-large")):
         assert [verdict.sarcastic for verdict in detector.predict_many(posts)] == [True, False]
+
+
+def test_the_fast_one_settles_plain_text_and_leaves_the_rest_to_post(post):
+    fast = Detector.load("post-fast")
+    plain = "Please send me the invoice for March."
+    others = [
+        "Only waited 200 minutes, great service",
+        Sample(plain, context="What do you need?"),
+        f"{plain} " * 20,
+    ]
+    ours, theirs = ([*each.predict_many([plain, *others])] for each in (fast, post))
+    same = np.isclose([v.log_odds for v in ours], [v.log_odds for v in theirs], atol=1e-5)
+    assert same.tolist() == [False, True, True, True]
+    assert (ours[0].sarcastic, ours[0].sentiment) == (False, "neutral")
+    assert fast.predict("Wunderbar, der Zug hat schon wieder Verspätung").probability is None
+
+
+def test_the_fast_one_gives_a_row_the_same_score_in_any_batch():
+    fast = Detector.load("post-fast")
+    texts = [row.text for row in load_dataset(ROOT / "recipes" / "behaviour.tsv").samples]
+    together = [verdict.probability for verdict in fast.predict_many(texts)]
+    assert together == pytest.approx([fast.predict(text).probability for text in texts], abs=1e-6)
+
+
+def test_adapting_the_fast_one_adapts_post(post, tmp_path):
+    labels = ROOT / "recipes" / "behaviour.tsv"
+    adapt(labels, tmp_path / "mine", model="post-fast")
+    assert Detector.load(tmp_path / "mine").fingerprint == adapt(labels, model=post).fingerprint
 
 
 def test_dialogue_was_fitted_on_this_post(post, dialogue):

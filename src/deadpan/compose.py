@@ -27,7 +27,7 @@ def router(members: Mapping[str, Detector], rules: Mapping[str, Sequence[str]]) 
 
 
 def cascade(quick: Detector, careful: Detector, low: float, high: float) -> Detector:
-    """A detector that asks `careful` only where `quick` is in doubt or cannot read the sample.
+    """A detector that asks `careful` only where `quick` is in doubt or cannot read everything.
 
     Args:
         quick: Judges first.

@@ -64,6 +64,8 @@ def test_a_cascade_sends_on_only_what_is_doubtful_or_beyond_the_quick_one():
     careful.backend.calls.clear()
     assert odds(cascade(quick, careful, 0.2, 0.8), samples) == pytest.approx(expected)
     assert [len(items) for items in careful.backend.calls] == [3]
+    too_long = "love " + "the " * 100
+    assert odds(cascade(quick, careful, 0.2, 0.8), [too_long]) == pytest.approx([3 + less])
     with pytest.raises(InputError, match="low comes first"):
         cascade(quick, careful, 0.8, 0.2)
 

@@ -36,10 +36,12 @@ class Cascade(Step):
         trials = [Case(case.sample) for case in tried]
         quick.run(trials, kit.cache)
         for case, trial in zip(tried, trials, strict=True):
-            if not trial.error and not self._in_doubt(float(trial.outputs[SARCASM][0, 0])):
+            if self._is_settled(trial):
                 for each in fields(Case):
                     setattr(case, each.name, getattr(trial, each.name))
         careful.run([case for case in cases if not case.outputs], kit.cache, kit.wanted)
 
-    def _in_doubt(self, log_odds: float) -> bool:
-        return self.low <= chance(log_odds) <= self.high
+    def _is_settled(self, trial: Case) -> bool:
+        if trial.error or trial.found.get("truncated"):
+            return False
+        return not self.low <= chance(float(trial.outputs[SARCASM][0, 0])) <= self.high
