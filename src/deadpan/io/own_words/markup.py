@@ -21,7 +21,7 @@ _NOT_A_TAG = re.compile(rf"<(?!{_TAG})", re.IGNORECASE)
 _BREAKS_LINES = re.compile(rf"<(?:br|{_BLOCKS})\b", re.IGNORECASE)
 _UNSEEN = "head, style, script, xml, [style*='display:none'], [style*='display: none']"
 _NOT_OWN = (
-    "blockquote, aside.quote, span.quote, .quote-inline, .gmail_quote, .yahoo_quoted, pre:has(code)"
+    "blockquote, aside.quote, span.quote, .quote-inline, .gmail_quote, .yahoo_quoted, pre code"
     ", .moz-cite-prefix, .gmail_signature, .moz-signature, #Signature, #ms-outlook-mobile-signature"
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[0-9a-f]{1,6}|[a-z]{2,8});", re.IGNORECASE)
@@ -73,19 +73,21 @@ def is_html(text: str) -> bool:
 
 def html_as_text(text: str) -> str:
     """With a `QUOTED` in place of each quotation, block of code and signature."""
-    from selectolax.lexbor import LexborHTMLParser
+    from markupever import parse
+    from markupever.dom import Ordering
 
     if _BREAKS_LINES.search(text) and not re.search("<pre|pre-wrap|\n\n[^<\n ]", text):
         text = " ".join(text.split())  # its own line breaks mean nothing
-    page = LexborHTMLParser(_NOT_A_TAG.sub("&lt;", text).encode(errors="replace"))
+    page = parse(_NOT_A_TAG.sub("&lt;", text).encode(errors="replace"), "html").root()
     for selector, mark in ((_UNSEEN, ""), (_NOT_OWN, f"\n{QUOTED}\n"), ("br", "\n")):
-        for node in reversed(page.css(selector)):  # inner ones first
-            node.replace_with(mark)
-    for node in page.css(_BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ",")):
-        node.insert_before("\x1d")
-        node.insert_after("\x1d")
-    for node in page.css("td, th"):
-        node.insert_after(" ")
+        for node in list(page.select(selector)):
+            node.create_text(mark, ordering=Ordering.AFTER)
+            node.detach()
+    for node in list(page.select(_BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ","))):
+        node.create_text("\x1d", ordering=Ordering.BEFORE)
+        node.create_text("\x1d", ordering=Ordering.AFTER)
+    for node in list(page.select("td, th")):
+        node.create_text(" ", ordering=Ordering.AFTER)
     plain = re.sub("\x1d[\x1d ]*", "\n", page.text().replace("\xa0", " "))
     lines = (" ".join(filter(None, line.split(" "))) for line in plain.split("\n"))
     return re.sub("\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
