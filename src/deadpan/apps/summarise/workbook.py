@@ -28,7 +28,8 @@ _NARROWEST, _WIDEST, _MEASURED_ROWS, _MOST_CHARTED = 9, 70, 200, 30
 _PERCENT, _FIGURE = "0.0%", "0.00"
 _LINE_HEIGHT, _MOST_LINES = 15, 10
 _font = partial(Font, name="Calibri", size=11)
-_WRAPPED = Alignment(wrap_text=True, vertical="top")
+_WRAPPED, _AT_TOP = Alignment(wrap_text=True, vertical="top"), Alignment(vertical="top")
+_OVER_NUMBERS = Alignment(horizontal="right", indent=2)  # clear of the filter's button
 
 
 def write_workbook(summary: Summary, path: PathLike) -> None:
@@ -120,29 +121,29 @@ def _table(sheet: Any, columns: Sequence[tuple[str, str]], rows: Iterable[Sequen
     for place, (name, form) in enumerate(columns):
         measured = (row[place] for row in head if place < len(row) and not form)
         longest = max((len(cell_text(cell)) for cell in measured), default=0)
-        width = min(max(longest + 2, len(name) + 4, _NARROWEST), _WIDEST)
+        width = min(max(longest + 2, len(name) + 5, _NARROWEST), _WIDEST)
         sheet.column_dimensions[get_column_letter(place + 1)].width = width
         wrapped |= {place} if longest > _WIDEST else set()
     sheet.freeze_panes = "A2"
     headings = [styled_cell(sheet, name) for name, _ in columns]
-    for cell in headings:
+    for place, cell in enumerate(headings):
         cell.font, cell.fill = _font(bold=True), PatternFill("solid", fgColor="E0DCD2")
+        if any(isinstance(row[place], int | float) for row in head if place < len(row)):
+            cell.alignment = _OVER_NUMBERS
     sheet.append(headings)
     count = 1
     for count, row in enumerate(chain(head, rows), 2):
-        cells = []
-        for place, value in enumerate(row):
-            form = columns[place][1]
-            cells.append(
-                cell := (styled_cell if form or place in wrapped else sheet_cell)(sheet, value)
-            )
-            if form:
-                cell.number_format = form
-            elif place in wrapped:
-                cell.alignment = _WRAPPED
         # Not every program fits a row to its wrapped text.
         longest = max((len(cell_text(row[p])) for p in wrapped if p < len(row)), default=0)
-        sheet.row_dimensions[count].height = _LINE_HEIGHT * min(1 + longest // _WIDEST, _MOST_LINES)
+        lines, cells = min(1 + longest // _WIDEST, _MOST_LINES), []
+        for place, value in enumerate(row):
+            form, is_aligned = columns[place][1], lines > 1 or place in wrapped
+            cells.append(cell := (styled_cell if form or is_aligned else sheet_cell)(sheet, value))
+            if form:
+                cell.number_format = form
+            if is_aligned:
+                cell.alignment = _WRAPPED if place in wrapped else _AT_TOP
+        sheet.row_dimensions[count].height = _LINE_HEIGHT * lines
         sheet.append(cells)
         del sheet.row_dimensions[count]
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{count}"
