@@ -42,10 +42,10 @@ def language_of(text: str) -> str | None:
     code, score, english = _detect(prose)
     if code in _LARGER_NEIGHBOURS:
         code, score, english = _detect(prose, _LARGER_NEIGHBOURS[code])
-    if code != ENGLISH and words < _SHORT and _detect(prose, ENGLISH)[0] == ENGLISH:
-        return None
     if english > _MOST_ENGLISH:
         return ENGLISH
+    if code != ENGLISH and words < _SHORT and _detect(prose, ENGLISH)[0] == ENGLISH:
+        return None
     if code in _WIDELY_POSTED:
         sure = words >= _FEWEST_WORDS and score >= _LEAST_SCORE
     else:
