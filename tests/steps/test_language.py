@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from deadpan import DeadpanError, Detector, NoVerdict, Sample
+from deadpan import DeadpanError, DeadpanWarning, Detector, NoVerdict, Sample, adapt
 from deadpan.cli.main import main
 from deadpan.compose import router
 from deadpan.errors import NoVerdictError
@@ -101,6 +101,15 @@ def test_a_router_sends_each_language_to_its_member_and_keeps_the_order(by_langu
     assert found[1] == own[1]
     assert found[2].reason == "unsupported_language"
     assert loaded.pick(Sample(ITALIAN)).name == "italian"
+
+
+@pytest.mark.parametrize(("most", "other"), [(ITALIAN, ENGLISH), (ENGLISH, ITALIAN)])
+def test_adapting_a_router_takes_the_member_for_most_labelled_texts(by_language, most, other):
+    rows = [Sample(other, label=0), Sample(most, label=1), Sample(f"{most} {most}", label=0)]
+    with pytest.warns(DeadpanWarning, match="1 of 3 rows are left out"):
+        adapted = adapt([*rows, *[Sample(other)] * 3], model=by_language)
+    verdicts = adapted.predict_many(row.text for row in rows)
+    assert [verdict.sarcastic for verdict in verdicts] == [None, True, False]
 
 
 def test_a_member_that_cannot_be_had_costs_only_its_own_rows(by_language, monkeypatch):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def command(
     data: options.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")],
-    model: Annotated[str, Option(help="post, a folder or a hub id.")] = "post",
+    model: Annotated[str, Option(help="A bundled detector, a folder or a hub id.")] = "auto",
     precision: Annotated[
         float | None,
         Option(help="Store the threshold for this precision, such as 0.7. Default: best F1."),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from itertools import compress
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def adapt(
     data: DataSource,
     output: PathLike | None = None,
     *,
-    model: PathLike | Detector = "post",
+    model: PathLike | Detector = stored.DEFAULT,
     precision: float | None = None,
     columns: Mapping[str, str] | None = None,
     device: str | None = None,
@@ -72,7 +73,8 @@ def adapt(
             a table, Samples or a data frame. Rows without a label and a test split are left
             alone. Those in the group "chosen" are not taken for a random draw.
         output: The folder to save it to.
-        model: The detector to start from. Of a cascade, the careful member is taken.
+        model: The detector to start from. Of a router, such as the default, the member that judges
+            most of the labelled texts is taken, and of a cascade, the careful member.
         precision: Store the lowest threshold that reaches this precision. Default: that of the
             best F1.
         columns: Maps roles, such as "text", to column names.
@@ -91,12 +93,12 @@ def adapt(
         stored.check_detector_output(output)
     dataset = load_dataset(data, columns, need_labels=False)
     given = model if isinstance(model, Detector) else Detector.load(model, device=device)
-    given = given.pick(Sample())
+    given = _for_most_texts(given, dataset.samples)
     if output is not None and given.folder:
         refuse_overwrite(output, [given.folder])
     while cascade := given.manifest.step("cascade"):
         note("Only the careful member of the cascade is adapted, so the result has its speed")
-        given = given.members[cascade["careful"]].pick(Sample())
+        given = _for_most_texts(given.members[cascade["careful"]], dataset.samples)
     remembered = (given.manifest.step("labels") or {}).get("rows", {})
     base = given.changed(steps=[s for s in given.manifest.steps if s["step"] != "labels"])
     rows = _labelled_rows(base, dataset)
@@ -146,9 +148,19 @@ def adapt(
     return detector
 
 
+def _for_most_texts(detector: Detector, samples: Sequence[Sample]) -> Detector:
+    """Of a router. So labels on Italian reviews teach the member that reads Italian."""
+    texts = [Sample(s.text, language=s.language) for s in samples if _is_labelled(s)]
+    return mode(map(detector.pick, texts or [Sample()]))
+
+
+def _is_labelled(sample: Sample) -> bool:
+    return sample.label is not None or bool(sample.sentiment)
+
+
 def _labelled_rows(detector: Detector, dataset: Dataset) -> list[tuple[Sample, Case]]:
     rows = [sample for name, split in dataset.splits.items() if name != "test" for sample in split]
-    labelled = [sample for sample in rows if sample.label is not None or sample.sentiment]
+    labelled = list(filter(_is_labelled, rows))
     if not labelled:
         raise InputError(
             f"{dataset.name} has no labels; write 1 or 0 in a column called label, or name the "
