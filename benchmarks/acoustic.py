@@ -4,7 +4,6 @@ python -m benchmarks.acoustic ../shared/data/mustard/audio --clips 100
 """
 
 import argparse
-import json
 import random
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ import numpy as np
 
 from deadpan.encoders.audio.acoustic import RATE, acoustic_features
 from deadpan.io.media.audio import load_audio
+from recipes.figures import write_rows
 from tests.support.librosa_recipe import librosa_features
 
 
@@ -36,17 +36,13 @@ def main() -> None:
     errors = np.linalg.norm(np.subtract(ours, reference), axis=1) / np.linalg.norm(
         reference, axis=1
     )
-    figures = {
-        "clips": len(paths),
-        "clips_a_second": round(len(paths) / our_seconds, 1),
-        "librosa_clips_a_second": round(len(paths) / reference_seconds, 1),
-        "times_faster": round(reference_seconds / our_seconds, 1),
-        "times_faster_with_decoding": round(
-            (reference_seconds + decoding) / (our_seconds + decoding), 1
-        ),
-        "largest_relative_error": float(f"{errors.max():.2g}"),
+    row = {
+        "Clips a second": f"{len(paths) / our_seconds:.0f}",
+        "Times librosa's rate": f"{reference_seconds / our_seconds:.1f}",
+        "With decoding": f"{(reference_seconds + decoding) / (our_seconds + decoding):.1f}",
+        "Largest relative error": f"{errors.max():.0e}",
     }
-    print(json.dumps(figures, indent=2))
+    write_rows("acoustic", [*row], [[*row.values()]])
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ python -m benchmarks.audit mmsd:../shared/data/mmsd --shuffles 3
 """
 
 import argparse
-import json
 import random
 import time
 
 from deadpan.data.dataset import Dataset, load_dataset
 from deadpan.evaluation.audit import audit
+from recipes.figures import write_rows
 
 
 def shuffled(dataset: Dataset, seed: int, with_media: bool) -> Dataset:
@@ -35,14 +35,18 @@ def main() -> None:
     started = time.perf_counter()
     dataset = load_dataset(options.data)
     found = shortcuts(dataset)
-    seconds = round(time.perf_counter() - started, 1)
+    seconds = time.perf_counter() - started
     alarms = [
         cue
         for seed in range(options.shuffles)
         for cue in shortcuts(shuffled(dataset, seed, not options.no_media))
     ]
-    figures = {"seconds": seconds, "shortcuts": found, "shuffles": options.shuffles}
-    print(json.dumps({**figures, "false_alarms": alarms}, indent=2))
+    row = {
+        "Time": f"{seconds:.0f} s",
+        "Shortcuts found": str(len(found)),
+        f"Shortcuts found on {options.shuffles} shuffles of the labels": str(len(alarms)),
+    }
+    write_rows("audit-speed", [*row], [[*row.values()]], ", ".join(alarms))
 
 
 if __name__ == "__main__":

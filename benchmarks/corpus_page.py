@@ -4,7 +4,6 @@ Run from the repository's root: python -m benchmarks.corpus_page --items 50000
 """
 
 import argparse
-import json
 import random
 import tempfile
 import time
@@ -13,6 +12,7 @@ from statistics import median
 
 import httpx
 
+from recipes.figures import write_rows
 from tests.support.labelling import corpus_command, import_scripted, site_process, write_csv
 
 
@@ -40,10 +40,7 @@ def measure(client, link, pages):
         for item in timed("page", "GET", f"{link}/page")["items"]:
             url = f"{link}/items/{item['number']}/answer"
             timed("answer", "PUT", url, json={"answer": "sarcastic"})
-    return {
-        f"{kind}_ms": {"median": round(median(taken), 1), "worst": round(max(taken), 1)}
-        for kind, taken in times.items()
-    }
+    return [f"{median(taken):.0f} ms; {max(taken):.0f} ms" for taken in times.values()]
 
 
 if __name__ == "__main__":
@@ -53,9 +50,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     people = {"new": "annotator", "a": "annotator", "b": "annotator", "judge": "adjudicator"}
     cases = {
-        "annotator, at the start": "new",
-        "annotator, near the end": "a",
-        "adjudicator": "judge",
+        "An annotator, at the start": "new",
+        "An annotator, near the end": "a",
+        "An adjudicator": "judge",
     }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "corpus")
@@ -65,6 +62,9 @@ if __name__ == "__main__":
             site_process(folder, *flags) as (_, links),
             httpx.Client(trust_env=False, timeout=60) as client,
         ):
-            for case, name in cases.items():
-                figures = measure(client, links[name], arguments.pages)
-                print(json.dumps({"items": arguments.items, "case": case, **figures}))
+            rows = [
+                [case, *measure(client, links[name], arguments.pages)]
+                for case, name in cases.items()
+            ]
+    columns = [f"Among {arguments.items:,} items", "A page: median; worst", "An answer: the same"]
+    write_rows("corpus-page", columns, rows)

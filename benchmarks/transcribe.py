@@ -4,7 +4,6 @@ python -m benchmarks.transcribe ../shared/data/house
 """
 
 import argparse
-import json
 import re
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 import jiwer
 
 from deadpan.backends.transcriber import Transcriber
+from recipes.figures import write_rows
 from tests.support.recording import assemble_recording, utterances
 
 
@@ -21,7 +21,7 @@ def word_errors(said: list[str], heard: list[str]) -> float:
     def plain(texts: list[str]) -> list[str]:
         return [" ".join(re.findall(r"[\w']+", t.lower().replace("’", "'"))) for t in texts]
 
-    return round(jiwer.wer(plain(said), plain(heard)), 3)
+    return jiwer.wer(plain(said), plain(heard))
 
 
 def plain_faster_whisper(name: str, recording: Path) -> list[str]:
@@ -40,23 +40,28 @@ def main() -> None:
     parser.add_argument("house", type=Path)
     parser.add_argument("--clips", type=int, default=40)
     parser.add_argument("--minutes", type=float, default=8)
-    parser.add_argument("--sides", nargs="+", choices=["ours", "plain"], default=["ours", "plain"])
     asked = parser.parse_args()
     transcriber, seconds = Transcriber(), 60 * asked.minutes
     clips, said = zip(*islice(utterances(asked.house), asked.clips), strict=True)
-    heard = [transcriber.text(clip) for clip in clips]
-    print(json.dumps({"clips": len(clips), "word_errors": word_errors(list(said), heard)}))
+    alone, rows = word_errors(list(said), [transcriber.text(clip) for clip in clips]), []
     with tempfile.TemporaryDirectory() as folder:
         video, _, cues = assemble_recording(asked.house, Path(folder, "a.mp4"), seconds, seconds)
         sides = {
-            "ours": lambda: [line.text for line in transcriber.lines(video)],
-            "plain": lambda: plain_faster_whisper(transcriber.name, video),
+            "Ours": lambda: [line.text for line in transcriber.lines(video)],
+            "faster-whisper with its default decoding": lambda: plain_faster_whisper(
+                transcriber.name, video
+            ),
         }
-        for side in asked.sides:
-            started, heard = time.perf_counter(), sides[side]()
-            speed = round(seconds / (time.perf_counter() - started), 1)
+        for side, transcribe in sides.items():
+            started, heard = time.perf_counter(), transcribe()
+            speed = seconds / (time.perf_counter() - started)
             errors = word_errors([" ".join(text for *_, text in cues)], [" ".join(heard)])
-            print(json.dumps({"side": side, "times_real_time": speed, "word_errors": errors}))
+            rows.append([side, f"{speed:.1f}", f"{errors:.1%}"])
+    note = (
+        f"Both run `{transcriber.name}` in int8, on a recording of {asked.minutes:g} minutes. "
+        f"On {len(clips)} of its clips, one at a time, {alone:.0%} of the words are wrong."
+    )
+    write_rows("transcribe", ["Transcriber", "Times real time", "Word errors"], rows, note)
 
 
 if __name__ == "__main__":
