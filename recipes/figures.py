@@ -23,10 +23,16 @@ def hardware() -> str:
 
 
 def command() -> str:
-    """How this module was started. A path is one machine's, so `x/data` stands as DATA_DIR."""
-    words = (Path(word).name.upper() + "_DIR" if os.sep in word else word for word in sys.argv[1:])
+    """How this module was started."""
+    words = map(_without_path, sys.argv[1:])
     module = getattr(sys.modules["__main__"].__spec__, "name", None)
     return shlex.join(["python", *(["-m", module] if module else [Path(sys.argv[0]).name]), *words])
+
+
+def _without_path(word: str) -> str:
+    """A path is one machine's, so `x/data` stands as DATA_DIR, and `mmsd:x/y` as mmsd:Y_DIR."""
+    corpus, colon, path = word.rpartition(":")
+    return f"{corpus}{colon}{Path(path).name.upper()}_DIR" if os.sep in path else word
 
 
 def write_result(name: str, figures: dict[str, Any]) -> None:
