@@ -22,7 +22,7 @@ from tests.support.scored import scored, word
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    rows = [scored(0.6 if n % 10 == 0 else 0.001, text=f"lovely {word(n)}") for n in range(1000)]
+    rows = [scored(0.6 if n % 10 == 0 else 1e-6, text=f"lovely {word(n)}") for n in range(1000)]
     rows = [
         row | {"intended_sentiment": ("positive", "negative")[row["sarcasm_predicted"]]}
         for row in rows
@@ -51,8 +51,9 @@ def kinds():
 def test_rows_are_chosen_in_proportion_to_the_doubt():
     rows = [ScoredRow(n, n, {}, (0.5, 0.1, 0.9)[n % 3]) for n in range(30_000)]
     found = Counter(row.probability for row in most_telling(iter(rows), 1000))
+    # The labels' standard deviations are 0.5, 0.3 and 0.3.
     assert [found[p] / 1000 for p in (0.5, 0.1, 0.9)] == pytest.approx(
-        np.array([25, 9, 9]) / 43, abs=0.05
+        np.array([5, 3, 3]) / 11, abs=0.05
     )
 
 
