@@ -22,7 +22,7 @@ from deadpan.models.registry import find_architecture
 from deadpan.steps.calibration import fit_calibration
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, DEFAULT, MANIFEST
 from deadpan.store.seen import row_hashes
-from recipes import figures, scoreboard, sources
+from recipes import figures, multilingual_sentiment, scoreboard, sources
 from recipes.measures.bench import Bench
 from recipes.measures.languages import at_own_share, by_corpus, languages
 from recipes.stage import Workshop, show_progress
@@ -92,6 +92,8 @@ def write_lean_copy(detector: Detector, folder: Path, checked: list[Sample]) -> 
     backend.modules = Modules(config, backend.preparers, find_architecture(config.architecture))
     backend.modules.load_trained(read_weights(detector.folder))
     backend.modules.eval()
+    # An earlier copy was changed after its export, so another export would keep it beside the new.
+    shutil.rmtree(folder, ignore_errors=True)
     export(detector, folder, "fp32", checked)
     borrow_weights(folder / "text.onnx", config.streams["text"])
     halve(folder / "text.onnx")
@@ -110,19 +112,28 @@ def bundle(workshop: Workshop, output: Path) -> dict:
     served = tuple(language for language, found in validation.items() if found["served"])
     english = Bench(Detector.load("post"), workshop.data, "test", workshop.most)
     tests = {"ours": languages(replace(bench, part="test")), "english": languages(english)}
-    measured = scoreboard.rounded({"validation": validation, "served": served, **tests})
 
     config = trained.config.model_copy(update={"language": served})
     steps = [*config.steps(), *bench.detector.manifest.steps[-2:]]
-    detector = trained.changed(config=config, steps=steps)
-    detector.seen = {"train": row_hashes(workshop.learned(STAGE))}
+    felt = multilingual_sentiment.balanced_rows(workshop)
+    detector = multilingual_sentiment.evened(trained.changed(config=config, steps=steps), felt)
+    detector.seen = {"train": row_hashes([*workshop.learned(STAGE), *felt])}
     checked = [row for rows in by_corpus(bench).values() for row in rows[:_CHECKED_ROWS]]
     write_lean_copy(detector, lean := workshop.build / NAME, checked)
-    card = figures.card("multilingual", **measured, config=config, base_rate=_BASE_RATE)
+    tests["sentiment"] = multilingual_sentiment.measure(
+        replace(english, detector=Detector.load(lean))
+    )
+    measured = scoreboard.rounded({"validation": validation, "served": served, **tests})
     with atomic_folder(output) as draft:
         shutil.copytree(lean, draft, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
-        write_text(draft / CARD, card)
+        write_card(draft, measured)
     return measured
+
+
+def write_card(folder: Path, measured: dict) -> None:
+    detector, rival = Detector.load(folder, lazy=True), figures.read_results()["multilingual_rival"]
+    card = figures.card("multilingual", **measured, detector=detector, rival=rival)
+    write_text(folder / CARD, card)
 
 
 def rival(workshop: Workshop) -> dict:

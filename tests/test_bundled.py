@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import random
 import subprocess
 import sys
@@ -18,8 +19,10 @@ from deadpan.errors import NothingToJudgeError
 from deadpan.store.folder import BUNDLED_FOLDER
 from deadpan.store.seen import are_among
 from recipes import corpora
+from recipes.figures import read_results
 from recipes.screenshots import screenshot
 from tests.support.episodes import house_lines
+from tests.support.labelling import write_csv
 
 pytestmark = pytest.mark.real
 ROOT = Path(__file__).parents[1]
@@ -36,7 +39,14 @@ def dialogue():
 
 
 @pytest.mark.parametrize(
-    ("name", "megabytes"), [("post", 100), ("post-fast", 6), ("post-large", 10), ("dialogue", 2)]
+    ("name", "megabytes"),
+    [
+        ("post", 100),
+        ("post-fast", 6),
+        ("post-large", 10),
+        ("post-multilingual", 5),
+        ("dialogue", 2),
+    ],
 )
 def test_size(name, megabytes):
     files = [path for path in (BUNDLED_FOLDER / name).rglob("*") if path.is_file()]
@@ -173,6 +183,61 @@ def test_another_language_gets_no_verdict(post):
     with pytest.warns(DeadpanWarning, match="the text is in de"):
         found = post.predict("Das ist ja wieder ein ganz toller Tag, und der Zug ist nicht da")
     assert (found.probability, found.language, found.reason) == (None, "de", "unsupported_language")
+
+
+ITALIAN_TWINS = [
+    "Grazie mille per aver perso la mia valigia, servizio davvero impeccabile",
+    "Grazie mille per aver ritrovato la mia valigia, servizio davvero impeccabile",
+]
+
+
+def test_the_default_routes_by_language_and_leaves_english_alone(post):
+    english, welsh = "Oh good, rain again", "Diolch yn fawr iawn am golli fy mag i heddiw"
+    barbed, ours, none, plain = Detector.load().predict_many(
+        [ITALIAN_TWINS[0], english, welsh, ITALIAN_TWINS[1]]
+    )
+    assert ours == post.predict(english)
+    assert (none.language, none.reason) == ("cy", "unsupported_language")
+    assert (barbed.language, plain.language, plain.sentiment) == ("it", "it", "positive")
+    assert barbed.probability > plain.probability
+    alone = Detector.load("post-multilingual").predict(ITALIAN_TWINS[0])
+    assert barbed.probability == pytest.approx(alone.probability, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "sentiment"),
+    [
+        ("Il negozio apre alle nove del mattino", "neutral"),
+        ("Vielen Dank, das Essen war wirklich köstlich", "positive"),
+        ("El hotel estaba sucio y nadie nos ayudó", "negative"),
+    ],
+)
+def test_a_plain_sentence_in_another_language_keeps_its_sentiment(text, sentiment):
+    found = Detector.load("post-multilingual").predict(text)
+    assert (found.sarcastic, found.sentiment) == (False, sentiment)
+
+
+def test_the_default_routes_the_languages_that_passed_validation():
+    validation = read_results()["post_multilingual"]["validation"]
+    passed = [language for language, found in validation.items() if found["served"]]
+    default = Detector.load(lazy=True)
+    assert default.steps[0].rules["post-multilingual"] == passed
+    assert list(default.members["post-multilingual"].config.language) == passed
+    assert all(validation[language]["auc"] >= 0.7 for language in passed)
+
+
+def test_without_its_download_only_the_foreign_rows_lack_a_verdict(tmp_path):
+    table = write_csv(tmp_path / "a.csv", ["text"], [ITALIAN_TWINS[:1], ["Oh good, rain again"]])
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    command = [sys.executable, "-m", "deadpan", "score", str(table)]
+    done = subprocess.run(command, capture_output=True, text=True, env=offline)
+    foreign, english = csv.DictReader(io.StringIO(done.stdout))
+    assert (done.returncode, foreign["sarcasm_predicted"], english["sarcasm_predicted"]) == (
+        3,
+        "",
+        "1",
+    )
+    assert "row 2: detector_unavailable: post-multilingual is needed" in foreign["sarcasm_error"]
 
 
 def test_post_on_a_sample_of_its_validation_data(post, shared_data):

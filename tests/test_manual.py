@@ -63,6 +63,7 @@ def test_the_tutorial_finds_what_it_says(labels, capsys):
 def test_every_result_is_shown_once():
     shown = [name for page in PAGES for name in results.FIGURES_LINE.findall(text_of(page))]
     on_cards = {folder.name for folder in (ROOT / "src" / "deadpan" / "bundled").iterdir()}
+    on_cards.add("multilingual-rival")  # a column on the card of post-multilingual
     assert len(shown) == len(set(shown))
     assert {file.stem for file in figures.RESULTS.glob("*.json")} - on_cards <= set(shown)
 

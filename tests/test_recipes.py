@@ -96,7 +96,10 @@ def test_the_multilingual_detector_refuses_the_languages_that_failed(
 ):
     monkeypatch.setattr(multilingual, "_MOST_CALIBRATION_ERROR", 1)
     monkeypatch.setattr(multilingual, "_LEAST_AUC", 0.5)
+    multilingual.bundle(workshop, tmp_path / "first")
     measured = multilingual.bundle(workshop, tmp_path / "any")
+    first, again = ({file.name for file in (tmp_path / n).iterdir()} for n in ("first", "any"))
+    assert again == first
     detector = Detector.load(tmp_path / "any")
     judged = {
         language: detector.predict("ciao", language=language).probability is not None

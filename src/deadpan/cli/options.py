@@ -39,8 +39,8 @@ Model = Annotated[
     str | None,
     Option(
         "--model",
-        help="post, post-fast, post-large, dialogue, a folder, a hub id or llm:NAME. Default: "
-        "auto, which picks a bundled one for each input.",
+        help="post, post-fast, post-large, post-multilingual, dialogue, a folder, a hub id or "
+        "llm:NAME. Default: auto, which picks a bundled one for each input.",
     ),
 ]
 Architectures = Annotated[

@@ -21,7 +21,7 @@ NETWORK_FILES = (*_WEIGHT_FILES, "*.tokenizer.json", "*.framing.json", "*.speech
 
 DEFAULT = "auto"
 SEEDS = "seeds"  # a folder of detectors that differ from this one in their seed
-BUNDLED = (DEFAULT, "post", "post-fast", "post-large", "dialogue")
+BUNDLED = (DEFAULT, "post", "post-fast", "post-large", "post-multilingual", "dialogue")
 BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
 LANGUAGE_MODEL = "llm:"  # opens the name of one
 
