@@ -112,6 +112,15 @@ def test_adapting_a_router_takes_the_member_for_most_labelled_texts(by_language,
     assert [verdict.sarcastic for verdict in verdicts] == [None, True, False]
 
 
+def test_a_test_split_has_no_say_in_which_member_is_adapted(by_language, tmp_path):
+    rows = [(ENGLISH, 1, "train"), (f"{ENGLISH} Again.", 0, "train")]
+    rows += [(f"{ITALIAN} {n}", n % 2, "test") for n in range(5)]
+    table = tmp_path / "rows.csv"
+    table.write_text("text,label,split\n" + "".join('"{}",{},{}\n'.format(*row) for row in rows))
+    english, italian = adapt(table, model=by_language).predict_many([ENGLISH, ITALIAN])
+    assert (english.sarcastic, italian.sarcastic) == (True, None)
+
+
 def test_a_member_that_cannot_be_had_costs_only_its_own_rows(by_language, monkeypatch):
     tries = []
 

@@ -92,16 +92,17 @@ def adapt(
     if output is not None:
         stored.check_detector_output(output)
     dataset = load_dataset(data, columns, need_labels=False)
+    labelled = _labelled(dataset)
     given = model if isinstance(model, Detector) else Detector.load(model, device=device)
-    given = _for_most_texts(given, dataset.samples)
+    given = _for_most_texts(given, labelled)
     if output is not None and given.folder:
         refuse_overwrite(output, [given.folder])
     while cascade := given.manifest.step("cascade"):
         note("Only the careful member of the cascade is adapted, so the result has its speed")
-        given = _for_most_texts(given.members[cascade["careful"]], dataset.samples)
+        given = _for_most_texts(given.members[cascade["careful"]], labelled)
     remembered = (given.manifest.step("labels") or {}).get("rows", {})
     base = given.changed(steps=[s for s in given.manifest.steps if s["step"] != "labels"])
-    rows = _labelled_rows(base, dataset)
+    rows = _judged(base, labelled, dataset)
     samples, cases = (
         [s for s, _ in rows if s.label is not None],
         [c for s, c in rows if s.label is not None],
@@ -150,17 +151,13 @@ def adapt(
 
 def _for_most_texts(detector: Detector, samples: Sequence[Sample]) -> Detector:
     """Of a router. So labels on Italian reviews teach the member that reads Italian."""
-    texts = [Sample(s.text, language=s.language) for s in samples if _is_labelled(s)]
-    return mode(map(detector.pick, texts or [Sample()]))
+    return mode(detector.pick(Sample(s.text, language=s.language)) for s in samples)
 
 
-def _is_labelled(sample: Sample) -> bool:
-    return sample.label is not None or bool(sample.sentiment)
-
-
-def _labelled_rows(detector: Detector, dataset: Dataset) -> list[tuple[Sample, Case]]:
+def _labelled(dataset: Dataset) -> list[Sample]:
+    """The only rows that may decide anything."""
     rows = [sample for name, split in dataset.splits.items() if name != "test" for sample in split]
-    labelled = list(filter(_is_labelled, rows))
+    labelled = [row for row in rows if row.label is not None or row.sentiment]
     if not labelled:
         raise InputError(
             f"{dataset.name} has no labels; write 1 or 0 in a column called label, or name the "
@@ -168,6 +165,12 @@ def _labelled_rows(detector: Detector, dataset: Dataset) -> list[tuple[Sample, C
         )
     if blank := len(rows) - len(labelled):
         note(f"{blank:,} rows have no label yet, and are left out")
+    return labelled
+
+
+def _judged(
+    detector: Detector, labelled: Sequence[Sample], dataset: Dataset
+) -> list[tuple[Sample, Case]]:
     judged = list(zip(labelled, _read(detector, labelled), strict=True))
     if failed := [
         f"{dataset.locate(sample)}: {case.error}" for sample, case in judged if case.error
