@@ -11,9 +11,9 @@ from deadpan import Detector, InputError, Sample
 from deadpan.backends.ocr import Box, open_ocr
 from deadpan.backends.ocr_layout import prose_of
 from deadpan.config import Config
-from deadpan.detector import LoadOptions
 from deadpan.io.media.image import load_image
 from deadpan.steps import picture_text
+from deadpan.stored_detector import LoadOptions
 from recipes.screenshots import LAYOUTS, screenshot
 from tests.support.scripted_detector import red_corner, scripted_detector
 

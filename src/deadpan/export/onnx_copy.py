@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from deadpan.detector import Detector, LoadOptions
+from deadpan.detector import Detector
 from deadpan.encoders.base import pad
 from deadpan.errors import DeadpanError, InputError, require
 from deadpan.export.made_up import made_up_posts, made_up_sound
@@ -17,6 +17,7 @@ from deadpan.steps.calibration import Calibration, fit_calibration, sigmoid
 from deadpan.store import folder as stored
 from deadpan.store.manifest import Manifest
 from deadpan.store.seen import write_seen
+from deadpan.stored_detector import LoadOptions
 
 Precision = Literal["int8", "fp32"]
 

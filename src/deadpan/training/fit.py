@@ -15,7 +15,7 @@ from deadpan.backends.torch import TorchBackend
 from deadpan.config import Config, TrainConfig
 from deadpan.data.fingerprint import fingerprint
 from deadpan.data.labelled import Dataset
-from deadpan.detector import Detector, LoadOptions
+from deadpan.detector import Detector
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.metrics import compute_metrics
 from deadpan.sample import Sample
@@ -25,6 +25,7 @@ from deadpan.store.cache import FeatureCache
 from deadpan.store.card import write_card
 from deadpan.store.manifest import Manifest, TrainingData
 from deadpan.store.seen import row_hashes
+from deadpan.stored_detector import LoadOptions
 from deadpan.training.checkpoint import Checkpoint
 from deadpan.training.checks import check_samples
 from deadpan.training.configure import choose_modalities
