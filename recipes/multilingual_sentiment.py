@@ -8,11 +8,11 @@ import csv
 import numpy as np
 
 from deadpan import Detector, Sample
-from deadpan.evaluation.sentiment import sentiment_scores
 from deadpan.outputs import CLASSES, TEXT_VECTOR
 from deadpan.training.sentiment_head import adapt_sentiment
 from recipes import corpora
 from recipes.measures.bench import Bench
+from recipes.measures.labelled import sentiment_recall
 from recipes.pools import pool
 from recipes.stage import Workshop
 
@@ -61,8 +61,6 @@ def measure(bench: Bench) -> dict:
         ("arsarcasm", bench.rows("languages/arsarcasm", _MEASURED_TWEETS)),
         ("plain", bench.some(plain)),
     ):
-        said = bench.answers([row.replace(masked=["language"]) for row in rows])["sentiment"]
-        # A row that has no words left to judge counts as neutral.
-        truth, said = [row.sentiment for row in rows], [each or "neutral" for each in said]
-        found[name] = sentiment_scores(truth, said)
+        recall = sentiment_recall(bench, [row.replace(masked=["language"]) for row in rows])
+        found[name] = {"samples": len(rows), "macro_recall": recall}
     return found

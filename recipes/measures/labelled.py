@@ -117,10 +117,12 @@ def of_each_class(samples: list[Sample], most: int) -> list[Sample]:
 
 def sentiment(bench: Bench) -> dict:
     """Macro recall on the corpora whose sentiment people judged."""
-    found = {}
-    for name in ("tweeteval", "dynasent-yelp"):
-        rows = bench.rows(f"sentiment/{name}")
-        said = [each or "none" for each in bench.answers(rows)["sentiment"]]
-        truth = [row.sentiment for row in rows]
-        found[name] = recall_score(truth, said, labels=sorted(set(truth)), average="macro")
-    return found
+    names = ("tweeteval", "dynasent-yelp")
+    return {name: sentiment_recall(bench, bench.rows(f"sentiment/{name}")) for name in names}
+
+
+def sentiment_recall(bench: Bench, rows: list[Sample]) -> float:
+    """The mean over the classes. A row that gets no verdict counts as missed."""
+    said = [each or "none" for each in bench.answers(rows)["sentiment"]]
+    truth = [row.sentiment for row in rows]
+    return recall_score(truth, said, labels=sorted(set(truth)), average="macro")
