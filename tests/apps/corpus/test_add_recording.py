@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +67,13 @@ def test_each_clip_holds_its_own_pictures_and_sound(folder, tmp_path, suffix):
     ]
     assert items[0]["context_clip"] is None
     assert seconds_shown(items[2]["context_clip"]) == [1] * 10 + [2] * 10 + [3] * 10
+
+
+def test_the_command_ends_without_a_library_reporting_open_streams(folder, tmp_path):
+    command = ["corpus", "add", folder, episode(tmp_path / "ep.mp4"), "--every-line"]
+    done = subprocess.run([sys.executable, "-m", "deadpan", *command], capture_output=True)
+    assert b"Items added: 3" in done.stdout
+    assert b"leaked" not in done.stderr
 
 
 def test_a_silent_rotated_video_with_few_frames(folder, tmp_path):

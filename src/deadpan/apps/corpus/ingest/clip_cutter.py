@@ -86,6 +86,7 @@ class ClipCutter:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        del self._packets  # its half-read tracks refer to the cutter, and would keep the file open
         self._stack.close()
 
     def write(self, span: Span, target: Path) -> None:
