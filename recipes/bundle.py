@@ -29,7 +29,10 @@ class Recipe(NamedTuple):
     int8: bool
 
 
-RECIPES = {"post": Recipe("student-second", int8=True), "post-large": Recipe("large", int8=False)}
+RECIPES = {
+    "post": Recipe("student-second", int8=True),
+    "post-large": Recipe("large-second", int8=False),
+}
 _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 30, 60
 
 
