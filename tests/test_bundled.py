@@ -291,3 +291,12 @@ def test_a_clip_without_speech_or_words_is_nothing_to_judge(dialogue):
     hiss = np.random.default_rng(0).normal(0, 0.05, 32_000)
     with pytest.raises(NothingToJudgeError, match="no speech"):
         dialogue.predict(audio=(hiss, 16_000))
+
+
+def test_no_kind_of_wordless_row_stops_the_default_detector(tmp_path, capsys):
+    wordless = ["```\nls -l\n```", "<blockquote>so true</blockquote>", "Sam wrote:\n> love it"]
+    write_csv(tmp_path / "posts.csv", ["text"], [[t] for t in ("What a lovely day", *wordless)])
+    assert main(["score", str(tmp_path / "posts.csv")]) == 3
+    first, *others = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert first["sarcasm_predicted"] == "0"
+    assert ["nothing to judge" in row["sarcasm_error"] for row in others] == [True] * 3

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deadpan import InputError, Sample
+from deadpan.compose import router
 from deadpan.io.own_words import own_words
 from deadpan.io.tables import read_table
 from tests.support.scripted_detector import scripted_detector, sigmoid
@@ -102,9 +103,13 @@ def test_real_posts_lose_no_word(shared_data):
     assert sum(own != html.unescape(text).strip() for text, own in changed) < len(texts) / 200
 
 
-def test_a_detector_judges_them_and_refuses_a_text_that_has_none():
+@pytest.mark.parametrize("is_routed", [False, True])
+def test_a_detector_judges_them_and_refuses_a_text_that_has_none(is_routed):
+    detector = scripted_detector()
+    if is_routed:
+        detector = router({"italian": scripted_detector(), "other": detector}, {"italian": ["it"]})
     quoting = Sample("<p>the report</p>", context=["> love\n\ngreat"])
-    verdict, refused = scripted_detector().try_many([quoting, f"{WROTE}\n> love"])
+    verdict, refused = detector.try_many([quoting, f"{WROTE}\n> love"])
     assert verdict.own_words == "the report"
     assert verdict.probability == pytest.approx(sigmoid(-2 + 1))
     assert isinstance(refused, InputError) and "all quotation" in str(refused)

@@ -7,7 +7,7 @@ from pydantic import PrivateAttr
 
 from deadpan.errors import DeadpanError, InputError, NoVerdictError
 from deadpan.io.languages import given_language, language_of
-from deadpan.io.own_words import with_own_words
+from deadpan.io.own_words import own_words
 from deadpan.sample import MODALITIES, Sample
 from deadpan.steps.base import Case, Kit, MemberName, Step
 
@@ -81,6 +81,6 @@ def _has(case: Case, modality: str) -> bool:
 def _language(case: Case) -> str | None:
     if "language" not in case.found:
         sample = case.sample
-        words = with_own_words(sample).text or ""
+        words = own_words(sample.text or "")
         case.found["language"] = given_language(sample) or language_of(words)
     return case.found["language"]
