@@ -13,7 +13,6 @@ from typing import NamedTuple
 from deadpan import Detector, Sample
 from deadpan.data.fingerprint import fingerprint
 from deadpan.export import export
-from deadpan.export.thinning import thin_original
 from deadpan.files import atomic_folder, write_text
 from deadpan.progress import note
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, original_of
@@ -22,6 +21,7 @@ from recipes import corpora, figures, finishing, pools, scoreboard, sources
 from recipes.measures.bench import Bench
 from recipes.measures.customers import customer_rows
 from recipes.stage import Workshop, show_progress, stamp_of
+from recipes.thinning import thin_original
 
 
 class Recipe(NamedTuple):

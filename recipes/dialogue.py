@@ -6,12 +6,12 @@ from pathlib import Path
 
 from deadpan import Detector, evaluate
 from deadpan.export import export
-from deadpan.export.borrowing import borrow_weights
 from deadpan.replacing import LEDGER
 from deadpan.store.folder import BUNDLED_FOLDER
 from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
 from recipes import figures
+from recipes.borrowing import borrow_weights
 from recipes.corpora import HERE
 from recipes.shows import across_shows, lines_with_sound, reserved_lines
 

@@ -15,7 +15,6 @@ from deadpan.backends.modules import Modules
 from deadpan.backends.weights import read_weights
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.export import export
-from deadpan.export.borrowing import borrow_weights
 from deadpan.export.halving import halve
 from deadpan.files import atomic_folder, write_text
 from deadpan.models.registry import find_architecture
@@ -23,6 +22,7 @@ from deadpan.steps.calibration import fit_calibration
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, DEFAULT, MANIFEST
 from deadpan.store.seen import row_hashes
 from recipes import figures, multilingual_sentiment, scoreboard, sources
+from recipes.borrowing import borrow_weights
 from recipes.measures.bench import Bench
 from recipes.measures.languages import at_own_share, by_corpus, languages
 from recipes.stage import Workshop, show_progress

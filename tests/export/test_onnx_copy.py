@@ -10,9 +10,9 @@ from safetensors.numpy import load_file, save_file
 from deadpan import Detector, Sample, train
 from deadpan.cli.main import main
 from deadpan.errors import DeadpanError
-from deadpan.export import borrowing
 from deadpan.export.onnx_copy import export
-from deadpan.export.thinning import thin_original
+from recipes import borrowing
+from recipes.thinning import thin_original
 from tests.support import tiny
 
 

@@ -68,7 +68,7 @@ def stats(
     """Describe a data set: its splits, labels, modalities, lengths, sources and speakers."""
     from deadpan.data.dataset import load_dataset
     from deadpan.data.stats import describe
-    from deadpan.data.stats_plot import check_plot_path, plot_labels
+    from deadpan.evaluation.plots.labels import check_plot_path, plot_labels
 
     if plot:
         check_plot_path(plot)

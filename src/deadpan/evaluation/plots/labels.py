@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from deadpan.errors import InputError, require
-from deadpan.replacing import output_file
+from deadpan.evaluation.plots.figure import CLASS_COLOURS, new_figure, save_figure, shared_legend
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_BARS = 16
-_PARTS = {"sarcastic": "#c2410c", "not_sarcastic": "#0f6e84"}
+_PARTS = {"sarcastic": CLASS_COLOURS[1], "not_sarcastic": CLASS_COLOURS[0]}
 
 
 def check_plot_path(path: Path) -> None:
@@ -20,22 +20,15 @@ def check_plot_path(path: Path) -> None:
 
 def plot_labels(description: Mapping[str, Any], path: Path) -> None:
     """Draw the result of `describe`. Data with neither groups nor speakers is drawn by split."""
-    check_plot_path(path)
-    from matplotlib.figure import Figure
-
     panels = {"By source": description["groups"], "By speaker": description["speakers"]}
     panels = {title: bars for title, bars in panels.items() if bars}
     panels = panels or {"By split": description["splits"]}
     tallest = min(max(map(len, panels.values())), _MOST_BARS + 1)
-    figure = Figure(figsize=(5.5 * len(panels), 1.6 + 0.27 * tallest), layout="constrained")
-    for axes, (title, bars) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
-    ):
+    figure, all_axes = new_figure(1, len(panels), (5.5, 1.6 + 0.27 * tallest))
+    for axes, (title, bars) in zip(all_axes, panels.items(), strict=True):
         _draw(axes, title, _with_remainder(bars))
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
-    with output_file(path) as draft:
-        figure.savefig(draft, dpi=150)
+    shared_legend(figure, all_axes)
+    save_figure(figure, path)
 
 
 def _with_remainder(bars: Mapping[str, Mapping[str, int]]) -> list[tuple[str, Mapping[str, int]]]:
@@ -60,5 +53,4 @@ def _draw(axes: Any, title: str, bars: list[tuple[str, Mapping[str, int]]]) -> N
     axes.set_yticks(places, [name[:28] for name, _ in bars], fontsize=9, parse_math=False)
     axes.set(xlim=(0, 1.2 * max(*start, 1)), ylim=(len(bars) - 0.4, -0.6), xlabel="Rows")
     axes.set_title(title, loc="left", fontweight="bold")
-    axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(axis="y", length=0)
