@@ -177,11 +177,12 @@ def as_samples(values: Iterable[Sample | str] | Any) -> Iterator[Sample | InputE
     """Each value as a Sample, or else the reason that it is none."""
     if isinstance(values, str | Sample):
         raise InputError("predict_many takes a list; use predict for one text")
-    if hasattr(values, "columns"):
-        from deadpan.io.frames import try_frame
+    if not isinstance(values, list | tuple):  # which spares the import
+        from deadpan.io.frames import is_frame, try_frame
 
-        yield from try_frame(values)
-        return
+        if is_frame(values):
+            yield from try_frame(values)
+            return
     for value in values:
         try:
             yield as_sample(value)

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from deadpan import Detector
 from deadpan.apps.corpus.labelling.people import invite
 from deadpan.apps.review.draws import most_telling
+from deadpan.apps.review.overruling import overruled
 from deadpan.apps.review.scored import ScoredRow
 from deadpan.apps.review.store import Review
 from deadpan.apps.web.annotation import create_app
@@ -161,3 +162,40 @@ def test_bad_input_is_named(run):
     assert "also the input" in run("review", "scored.csv", "-o", "scored.csv", status=2)
     run("review", "scored.csv", "-o", "sheet.csv")
     assert "no labels yet" in run("adapt", "scored.csv", "-o", "mine", status=2)
+
+
+@pytest.mark.parametrize(("flag", "other"), [("chosen", "random"), ("random", "chosen")])
+def test_one_count_leaves_the_other_at_its_default(run, flag, other):
+    dealt = run("review", "scored.csv", "-o", "sheet.csv", f"--{flag}", "7")
+    assert (dealt[flag], dealt[other]) == (7, 100)
+
+
+@pytest.mark.parametrize("role", ["context=earlier", "context="])
+def test_labels_find_their_rows_when_the_context_was_chosen_by_hand(
+    run, tiny_detector_folder, role
+):
+    rows = [[f"what a day for {word(n)}", "it rains", "it snows"] for n in range(9)]
+    write_csv(Path("posts.csv"), ["text", "context", "earlier"], rows)
+    score = ["score", "posts.csv", "--model", tiny_detector_folder, "--column", role]
+    run(*score, "-o", "scored.csv")
+    run("review", "scored.csv", "-o", "sheet.csv", "--chosen", "0", "--random", "4")
+    fill("sheet.csv", lambda row: 1)
+    assert run(*score, "-o", "again.csv")["overruled"] == 4
+    assert run("summarise", "scored.csv")["checked"] == 4
+
+
+@pytest.mark.parametrize(
+    ("verdict", "own", "label", "read", "meant"),
+    [
+        (0, None, 1, "positive", "negative"),
+        (1, None, 0, "negative", "positive"),
+        (0, None, 0, "negative", "negative"),
+        # An adapted detector has put the label in the verdict's place already.
+        (1, 0.1, 1, "positive", "negative"),
+        (0, 0.9, 0, "negative", "positive"),
+        (0, 0.1, 0, "negative", "negative"),
+    ],
+)
+def test_a_label_turns_praise_round(verdict, own, label, read, meant):
+    cells = scored(float(verdict), text="lovely", intended_sentiment=read, sarcasm_overruled=own)
+    assert (cells | overruled(cells, {"text": "text"}, label))["intended_sentiment"] == meant

@@ -67,6 +67,14 @@ def test_repeated_inputs_are_computed_once(tiny_detector, monkeypatch):
 def test_data_frames_and_series(tiny_detector):
     frame = pandas.DataFrame({"Tweet": ["love the rain", "the table"], "likes": [1, 2]})
     assert probabilities(tiny_detector, frame) == probabilities(tiny_detector, frame["Tweet"])
+
+    class HubDataset:
+        column_names = ("Tweet",)
+
+        def __iter__(self):
+            return ({"Tweet": text} for text in frame["Tweet"])
+
+    assert probabilities(tiny_detector, HubDataset()) == probabilities(tiny_detector, frame)
     assert [s.text for s in as_samples(pandas.Series(["a", None]))] == ["a", None]
 
 

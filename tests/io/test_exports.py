@@ -17,7 +17,7 @@ import zstandard
 
 from deadpan import DeadpanWarning, InputError
 from deadpan.data.dataset import load_dataset
-from deadpan.io.tables import read_table
+from deadpan.io.tables import read_table, write_table
 from tests.support.judged import judged
 
 POSTS = [
@@ -78,6 +78,7 @@ FILES = {
         "errors": [{"message": "One field could not be had"}],
         "data": {"shop": {"edges": each(lambda p: {"node": {"review": p}})}},
     },
+    "wrapper.json": {"data": {"id": "v1", "comments": each(lambda p: {"text": p})}},
     "chats.json": {"chats": {"list": each(lambda p: {"name": "A B", "messages": [{"text": p}]})}},
     "pages.jsonl": lines(
         [{"data": [{"text": POSTS[0]}]}, {"meta": {}}, {"data": each(lambda p: {"text": p})[1:]}]
@@ -203,7 +204,14 @@ def test_a_packed_dump_streams_and_one_record_is_bounded(tmp_path, monkeypatch):
     finally:
         tracemalloc.stop()
     monkeypatch.setenv("DEADPAN_MAX_RECORD_MB", "0.1")
-    for name, content in {"b.json": f'[{{"a": "{"x" * 10**6}"}}]', "b.txt": "x" * 10**6}.items():
+    endless = {
+        "b.json": f'[{{"a": "{"x" * 10**6}"}}]',
+        "b.txt": "x" * 10**6,
+        "keyed.json": json.dumps({n: {"text": "a lovely day"} for n in range(10**4)}, indent=1),
+        "b.vtt": "WEBVTT\n\n" + "00:01.000 --> 00:02.000\nso\n\n" * 10**4,
+        "chat.txt": "1/2/24, 09:01 - Sam: hi\n1/2/24, 09:02 - Kim: hi\n" * 200 + "so\n" * 10**5,
+    }
+    for name, content in endless.items():
         with pytest.raises(InputError, match="DEADPAN_MAX_RECORD_MB"):
             read(tmp_path, name + ".gz", gzip.compress(content.encode()))
 
@@ -230,3 +238,18 @@ def test_the_sheet_with_the_posts_is_found_and_the_others_are_named(tmp_path):
     assert "only the sheet 'May' is read, not 'Summary', 'June'" in str(caught[0].message)
     with pytest.raises(InputError, match="no sheet 'July'"):
         texts(sheet="July")
+
+
+def test_numbers_that_json_lacks_are_written_as_null(tmp_path):
+    row = {"text": "NaN", "map": [("a", float("nan"))], "inner": {"b": float("-inf")}}
+    write_table(tmp_path / "a.jsonl", list(row), [row])
+    expected = {"text": "NaN", "map": [["a", None]], "inner": {"b": None}}
+    assert json.loads((tmp_path / "a.jsonl").read_text()) == expected
+
+
+@pytest.mark.parametrize("name", ["time", "created_utc", "posted_at"])
+def test_a_conversation_that_is_listed_newest_first_is_put_in_order(tmp_path, name):
+    rows = [f'c1,{1_700_000_000 + 60 * n},"{post}"\n' for n, post in enumerate(POSTS)]
+    (tmp_path / "a.csv").write_text(f"conversation_id,{name},text\n" + "".join(rows[::-1]), "utf-8")
+    expected = [(post, tuple(POSTS[:n])) for n, post in enumerate(POSTS)]
+    assert judged(tmp_path / "a.csv", thread=True) == expected[::-1]

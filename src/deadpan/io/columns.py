@@ -38,8 +38,11 @@ MEDIA = ("image", "audio", "video")
 INPUT_ROLES = (*CONTENT_ROLES, "speaker", "context")
 JUDGED_ROLES = (*INPUT_ROLES, "language")
 LABEL_NAMES = (*USUAL_NAMES["label"], *_OTHER_NAMES["label"])
-# In a scored table whose text was chosen by hand: the name of that column.
-CHOSEN_TEXT = "sarcasm_column"
+# In a scored table, these name the columns that were chosen by hand for what a review shows.
+CHOSEN_COLUMNS = {"text": "sarcasm_column"} | {
+    role: f"sarcasm_{role}_column" for role in ("context", *MEDIA)
+}
+NO_COLUMN = "(none)"
 KNOWN_NAMES = frozenset(
     name for table in (USUAL_NAMES, _OTHER_NAMES) for names in table.values() for name in names
 )
@@ -95,9 +98,10 @@ def find_roles(
     if unknown := sorted(chosen.keys() - {*ROLES, *_NOT_ROLES}):
         raise InputError(f"`columns` has no role {unknown[0]!r}; the roles are {', '.join(ROLES)}")
     roles = Roles()
-    if "text" not in chosen and (earlier := _chosen_before(columns, rows)):
-        chosen["text"] = earlier
-        roles.remarks.append(f"the text is the column {earlier!r}, as when it was scored")
+    for role in (role for role in CHOSEN_COLUMNS if role not in chosen):
+        if earlier := _chosen_before(role, columns, rows):
+            chosen[role] = earlier if earlier in columns else ""
+            roles.remarks.append(f"the {role} is the column {earlier!r}, as when it was scored")
     roles |= {
         role: named_column(columns, f"`columns` {role}", name, source)
         for role, name in chosen.items()
@@ -155,8 +159,9 @@ def _find_text(columns: list[str], rows: text_column.Rows, roles: Roles, source:
             roles.remarks.append(f"the text is the column {text!r}{uncut}")
 
 
-def _chosen_before(columns: Sequence[str], rows: text_column.Rows) -> str | None:
-    return next((name for row in rows if (name := row.get(CHOSEN_TEXT)) in columns), None)
+def _chosen_before(role: str, columns: Sequence[str], rows: text_column.Rows) -> str | None:
+    names = (row.get(CHOSEN_COLUMNS[role]) for row in rows)
+    return next((name for name in names if name in (*columns, NO_COLUMN)), None)
 
 
 def _names_a_sentiment(cell: object) -> bool:

@@ -11,6 +11,11 @@ from typing import Any
 from deadpan.errors import InputError
 from deadpan.io.cells import parse_number
 
+# The usual names of a column of dates, in order of preference.
+DATE_NAMES = (
+    *("time", "timestamp", "date", "created_at", "created_utc", "timestamp_ms", "published_at"),
+    *("created", "datetime", "posted_at", "review_date", "submitted_at"),
+)
 _COUNTED = re.compile(r"(\d{5}|\d{9,19})([.,]\d+)?")  # Excel's days, or Unix time
 _FIGURES = re.compile(r"(?<![\d:])(\d{4}|\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d?)(?![\d:])")
 _MORNING = r"a\.? ?m\b\.?|vorm\.|morgens|in the morning|上午|凌晨|早上|午前|오전|ص"

@@ -116,6 +116,12 @@ class InputFile:
                     RECORD_MB.check(len(line) / 1e6, f"a line of {self.name}")
                 yield line.removeprefix("\ufeff")
 
+    def check_as_one_record(self) -> None:
+        """Before it is read whole, since a small packed file may hold any amount."""
+        with self.open_bytes() as file:
+            while self.is_packed and file.read(_SAMPLE):
+                RECORD_MB.check(file.tell() / 1e6, f"what {self.name} holds")
+
     def check_unchanged(self) -> None:
         if self._state not in (None, self._state_now()):
             raise InputError(

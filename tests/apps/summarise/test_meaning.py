@@ -167,3 +167,11 @@ def test_the_report_fits_a_phone_and_shows_text_as_text(
     assert "love" in page.locator("#posts mark").all_inner_texts()
     check_screen(page, "summary")
     page.close()
+
+
+@pytest.mark.parametrize("name", ["sarcastic", "rows", "negative"])
+def test_groups_may_have_the_name_of_a_heading(summarise, mixed, tmp_path, name):
+    answer = summarise([row | {name: "all"} for row in mixed], "--by", name, "-o", "summary.xlsx")
+    headings, group, _ = openpyxl.load_workbook(tmp_path / "summary.xlsx")["Groups"].values
+    assert headings[:3] == (name, "rows", "flagged")
+    assert group[:3] == ("all", len(mixed), answer["overall"]["flagged"])

@@ -142,3 +142,8 @@ def test_a_meetings_names_are_its_speakers():
     )
     assert {line.text for line in lines} == {"Note: it is 9:30."}
     assert [line.speaker for line in lines[:5]] == [*names[:2], "Jane Doe", *names[3:]]
+
+
+def test_a_number_that_ends_the_last_cue_is_spoken(tmp_path):
+    (tmp_path / "a.srt").write_text("1\n00:00:01,5 --> 01:01:02,250\nThe answer is\n42\n")
+    assert read_subtitles(tmp_path / "a.srt") == [Line(1.5, 3662.25, "The answer is 42")]

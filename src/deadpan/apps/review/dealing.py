@@ -23,7 +23,8 @@ def deal(review: Review, scored: Scored, chosen: int | None, random: int | None)
             f"{scored.table.name} has no text to show; name it with `columns` text=NAME"
         )
     known, counts = review.standings(), progress(review)
-    step = ROUND * (chosen is None and random is None and not counts["waiting"])
+    is_due = not known or (chosen is None and random is None and not counts["waiting"])
+    step = ROUND * is_due
     chosen = counts[CHOSEN] + step if chosen is None else chosen
     random = review.drawn + step if random is None else random
 

@@ -42,8 +42,9 @@ def overruled(cells: Cells, roles: Mapping[str, str], label: int) -> dict[str, A
     """The cells that change. The detector's own probability moves to a column of its own."""
     own = cells[PROBABILITY] if is_blank(cells.get(OVERRULED)) else cells[OVERRULED]
     changed = {PROBABILITY: float(label), PREDICTED: label, OVERRULED: own}
-    # The sentiment was read under the other verdict, which turns praise round.
-    if parse_label(cells[PREDICTED]) != label:
+    # Sarcasm turns praise round. An adapted detector gives the label as its verdict, so there
+    # only its own probability tells that the sentiment was read as that of a sarcastic row.
+    if label or parse_label(cells[PREDICTED]) or parse_number(own) >= 0.5:
         read, meant = ("positive", "negative") if label else ("negative", "positive")
         if cells.get(SENTIMENT) == read and (label or sounds_positive(judged_words(cells, roles))):
             score = cell_text(cells.get(SCORE))

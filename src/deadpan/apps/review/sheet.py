@@ -9,7 +9,7 @@ from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.errors import InputError
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, parse_number
-from deadpan.io.columns import CHOSEN_TEXT, LABEL_NAMES, fold_name
+from deadpan.io.columns import CHOSEN_COLUMNS, LABEL_NAMES, fold_name
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import open_table, write_table
 from deadpan.io.tables.base import cell_text
@@ -83,7 +83,7 @@ def write_sheet(
     """Add rows to the sheet, with the `labels` that are known. All that it holds already stays."""
     earlier = _earlier(scored, output, seed)
     own = [name for name in scored.own_columns if fold_name(name) not in (ROW, *LABEL_NAMES)]
-    own += [name for name in scored.table.columns if name == CHOSEN_TEXT]
+    own += [name for name in scored.table.columns if name in CHOSEN_COLUMNS.values()]
     columns = earlier.columns or [ROW, LABEL, *own, *[SEED] * bool(seed)]
     if new := [place for place in places if place not in earlier.cells]:
         rows, known = scored.at(new), labels or {}

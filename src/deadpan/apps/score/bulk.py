@@ -26,7 +26,7 @@ from deadpan.apps.score.shards import Shard, cut_into_shards
 from deadpan.apps.score.threads import Threads
 from deadpan.hashing import digest
 from deadpan.io.cells import unfetched
-from deadpan.io.columns import CHOSEN_TEXT, MEDIA, fold_name
+from deadpan.io.columns import MEDIA, fold_name
 from deadpan.io.tables import Table, output_format, write_table
 from deadpan.io.tables.json_rows import JsonTable
 from deadpan.predictor import Predictor
@@ -135,7 +135,7 @@ class _Layout:
             columns |= dict.fromkeys(renames.get(name, name) for name in own)
         offered = predictor.heads.union(*(source.roles for source in sources))
         offered |= {"own_words" for source in sources if source.has_other_words}
-        offered |= {"chosen_text" for source in sources if source.chosen_text}
+        offered |= {name for source in sources for name in source.chosen}
         offered |= {"labels"} if overrule or predictor.has_labels else set()
         self.added = added_columns(offered)
         self.columns = [*columns, *self.added]
@@ -212,7 +212,7 @@ def _with_verdicts(
     source, scored = shard.source, iter(results)
     renames, is_nested = layout.renames[id(source)], id(source) in layout.nested
     has_media, empty = any(m in source.roles for m in MEDIA), dict.fromkeys(layout.added)
-    empty |= {CHOSEN_TEXT: source.chosen_text} if source.chosen_text else {}
+    empty |= source.chosen
     counts.read += len(shard.rows)
     for row, record, item in zip(shard.rows, shard.records, shard.inputs, strict=True):
         result = item if isinstance(item, RowResult) else next(scored)

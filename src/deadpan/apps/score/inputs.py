@@ -3,7 +3,7 @@
 import glob
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from deadpan.apps.score.results import COLUMNS, PROBABILITY
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import medium_of, text_of
-from deadpan.io.columns import CHOSEN_TEXT, INPUT_ROLES, JUDGED_ROLES, find_roles
+from deadpan.io.columns import CHOSEN_COLUMNS, INPUT_ROLES, JUDGED_ROLES, NO_COLUMN, find_roles
 from deadpan.io.encoding import InputFile, Location
 from deadpan.io.own_words import own_words
 from deadpan.io.table_roles import roles_of
@@ -32,7 +32,7 @@ class Source:
     roles: Mapping[str, str]
     folder: Path
     language: str | None = None  # of every row, if the user has said so
-    chosen_text: str | None = None  # the text's column, if it would not be found again
+    chosen: Mapping[str, str] = field(default_factory=dict)  # the cells of CHOSEN_COLUMNS
 
     @cached_property
     def has_other_words(self) -> bool:
@@ -72,17 +72,23 @@ def open_source(table: Table, columns: Mapping[str, str], folder: Path) -> Sourc
     if stale := [name for name in COLUMNS if name in table.columns]:
         warn(f"{table.name} was scored before; its {', '.join(stale)} will be replaced")
     roles = roles_of(table, columns, JUDGED_ROLES)
-    by_hand = "text" in roles and ("text" in columns or CHOSEN_TEXT in table.columns)
-    is_chosen = by_hand and roles["text"] != _found_text(table)
-    return Source(table, roles, folder, chosen_text=roles["text"] if is_chosen else None)
+    by_hand = [r for r, name in CHOSEN_COLUMNS.items() if r in columns or name in table.columns]
+    found = _found_roles(table) if by_hand else {}
+    chosen = {
+        CHOSEN_COLUMNS[role]: roles.get(role, NO_COLUMN)
+        for role in by_hand
+        if roles.get(role) != found.get(role)
+    }
+    return Source(table, roles, folder, chosen=chosen)
 
 
-def _found_text(table: Table) -> str | None:
-    head = [{**cells, CHOSEN_TEXT: None} for cells in table.head()]
+def _found_roles(table: Table) -> Mapping[str, str]:
+    """Those that a later command would find by itself."""
+    head = [{**cells, **dict.fromkeys(CHOSEN_COLUMNS.values())} for cells in table.head()]
     try:
-        return find_roles(table.columns, {}, table.name, INPUT_ROLES, head).get("text")
+        return find_roles(table.columns, {}, table.name, INPUT_ROLES, head)
     except InputError:
-        return None
+        return {}
 
 
 def open_sources(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from deadpan.errors import InputError, LimitError, NoVerdictError
-from deadpan.io.columns import CHOSEN_TEXT
+from deadpan.io.columns import CHOSEN_COLUMNS
 from deadpan.prediction import Prediction
 
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
@@ -32,7 +32,7 @@ COLUMNS = {
     JUDGED_TEXT: AddedColumn(str, "own_words", "own_words"),
     LANGUAGE: AddedColumn(str, "language"),
     OVERRULED: AddedColumn(float, "overruled", "labels"),
-    CHOSEN_TEXT: AddedColumn(str, None, "chosen_text"),
+    **{name: AddedColumn(str, None, name) for name in CHOSEN_COLUMNS.values()},
 }
 _PREDICTED_COLUMNS = [(name, kind, field) for name, (kind, field, _) in COLUMNS.items() if field]
 

@@ -13,7 +13,7 @@ from deadpan.io.cells import is_missing, name_of, text_of
 from deadpan.io.columns import named_column
 from deadpan.io.conversations import THREAD
 from deadpan.io.conversations.chat_log import ChatLog
-from deadpan.io.dates import DateReader
+from deadpan.io.dates import DATE_NAMES, DateReader
 from deadpan.io.prose import is_blank
 from deadpan.io.text_column import last_name
 
@@ -27,7 +27,6 @@ PARENTS = (
     *("reference.messageId", "message_reference.message_id"),
 )
 _CHATS = (THREAD, "thread_id", "chat_id", "chat", "chat_name", "conversation_id", "ticket_id")
-_TIMES = ("time", "timestamp", "date", "created_at")
 _SHORT_NUMBER = re.compile(r"\d{1,7}")
 _SCHEMA = """
     CREATE TABLE posts (source, number, chat, branch, time, id, kind, parent, parent_kind, text);
@@ -150,7 +149,7 @@ class _Times:
 
     def __init__(self, source: Source, needed: bool) -> None:
         needed &= not isinstance(source.table, ChatLog)
-        self._column = _column(source, {}, "time", _TIMES) if needed else ""
+        self._column = _column(source, {}, "time", DATE_NAMES) if needed else ""
         self._read, self._last = DateReader(), ""
         try:
             rows = source.table if self._column else ()

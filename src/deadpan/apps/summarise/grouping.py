@@ -8,15 +8,11 @@ from typing import Any
 
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.errors import InputError, warn
-from deadpan.io.dates import DateReader
+from deadpan.io.dates import DATE_NAMES, DateReader
 from deadpan.io.tables.base import cell_text
 from deadpan.io.text_column import last_name
 
 PERIODS = ("day", "week", "month")
-_DATE_NAMES = (
-    *("created_at", "created_utc", "date", "time", "timestamp", "timestamp_ms", "published_at"),
-    *("created", "datetime", "posted_at", "review_date", "submitted_at"),
-)
 
 
 class Key:
@@ -47,7 +43,7 @@ class Key:
     @classmethod
     def for_trends(cls, scored: Scored, order: str | None) -> Key | None:
         """By the usual names of a date, where none was asked for."""
-        found = [name for name in scored.own_columns if last_name(name) in _DATE_NAMES]
+        found = [name for name in scored.own_columns if last_name(name) in DATE_NAMES]
         for key in (
             cls(scored, name, "week", order, asked=False) for name in sorted(found, key=len)
         ):

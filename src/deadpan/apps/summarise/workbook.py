@@ -60,10 +60,11 @@ def _front(sheet: Any, summary: Summary, charts: Sequence[BarChart]) -> None:
 def _groups(sheet: Any, summary: Summary) -> list[BarChart]:
     felt = [*CLASSES["sentiment"]] if summary.whole.sentiments else []
     rated = summary.ratings.column if summary.ratings else None
-    formats = {", ".join(map(str, summary.asked)) or "group": "", "rows": "", "flagged": ""}
+    formats = {"rows": "", "flagged": ""}
     formats |= dict.fromkeys(["sarcastic", "low", "high", *felt], _PERCENT) | {"false praise": ""}
     means = [f"mean {rated}", "without flagged positives", "moved by sarcasm"] if rated else []
-    columns = [*formats.items(), *((name, _FIGURE) for name in means)]
+    group = ", ".join(map(str, summary.asked)) or "group"
+    columns = [(group, ""), *formats.items(), *((name, _FIGURE) for name in means)]
     rows = [
         [g.name, g.rows, g.flagged, *g.estimate[:3], *map(g.sentiments.get, felt), g.false_praise]
         + ([g.rating, g.rating_without, g.shift] if rated else [])

@@ -10,6 +10,7 @@ from deadpan.io.encoding import InputFile
 from deadpan.io.own_words.prefixes import BRACKETED, NAMED, NUMBERED, OTHERS, STAMPED
 from deadpan.io.prose import word_count
 from deadpan.io.tables.base import Row, Table
+from deadpan.limits import RECORD_MB
 
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u061c"  # of direction
 _UNMARKED = dict.fromkeys(map(ord, _MARKS))
@@ -63,11 +64,13 @@ class ChatLog(Table):
     def _messages(self) -> Iterator[tuple[int, re.Match[str] | None, list[str]]]:
         """Each with the number of its first line. What precedes the first has no opening."""
         message: tuple[int, re.Match[str] | None, list[str]] = (1, None, [])
+        size = 0
         for number, line in enumerate(self.file.lines(), 1):
             if opening := _opens(self._opening, line):
                 yield message
-                message = number, opening, [_after(line, opening.end())]
+                message, size = (number, opening, [_after(line, opening.end())]), 0
             else:
+                RECORD_MB.check((size := size + len(line)) / 1e6, f"a message of {self.name}")
                 message[2].append(line)
         yield message
 

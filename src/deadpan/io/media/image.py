@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image, ImageOps
 
 from deadpan import limits
 from deadpan.errors import InputError
@@ -16,15 +16,6 @@ from deadpan.sample import ImageSource
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def load_image(source: ImageSource, min_side: int | None = None) -> Image.Image:
@@ -37,7 +28,7 @@ def load_image(source: ImageSource, min_side: int | None = None) -> Image.Image:
         if not is_file_source(source):
             image = source if isinstance(source, Image.Image) else _from_array(source)
             check_pixels(*image.size, name)
-            return _upright_rgb(image)
+            return _upright_rgb(image.copy())
         with open_source(source) as file:
             limits.IMAGE_MB.check(file_size(file) / 1e6, name)
             image = _read_header(file, name)
@@ -109,9 +100,8 @@ def _eight_bits(array: np.ndarray) -> np.ndarray:
 
 def _upright_rgb(image: Image.Image) -> Image.Image:
     image.load()
-    turn = None
     with suppress(*_DAMAGE):  # Broken metadata does not spoil the pixels.
-        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "F" or image.mode.startswith("I"):
         image = Image.fromarray(_eight_bits(np.asarray(image)))
     if image.has_transparency_data:
@@ -119,4 +109,4 @@ def _upright_rgb(image: Image.Image) -> Image.Image:
         image = Image.alpha_composite(white, image.convert("RGBA"))
     image = image.convert("RGB")
     image.info = {}  # Or loading the result again would turn it again.
-    return image if turn is None else image.transpose(turn)
+    return image

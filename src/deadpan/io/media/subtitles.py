@@ -29,6 +29,7 @@ def read_subtitles(source: PathLike | InputFile) -> list[Line]:
     """The spoken lines of a subtitle file, whose format is told from its content."""
     source = source if isinstance(source, InputFile) else InputFile(source)
     path = source.name
+    source.check_as_one_record()
     with source.open_text() as file:
         head = file.read(_HEAD_CHARACTERS)
         kind = _format_of(head)
@@ -39,16 +40,12 @@ def read_subtitles(source: PathLike | InputFile) -> list[Line]:
     if kind == "sbv":
         text = _SBV_TIMING.sub(r"\1 --> \2", text).replace("[br]", "\n")
     if kind in ("srt", "vtt", "sbv"):
-        srt = "\n".join(_as_plain_srt(text, kind, path))
-        events = pysubs2.SSAFile.from_string(srt, "srt", keep_html_tags=True)
-        cues = [_cue(event, event.text.replace(r"\N", "\n")) for event in events]
-    else:
-        try:
-            events = pysubs2.SSAFile.from_string(text, kind)
-        except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:
-            raise InputError(f"{path} is not valid ASS ({error}); correct it") from None
-        cues = [_cue(event, event.plaintext) for event in events if event.is_text]
-    return spoken_lines(cues)
+        return spoken_lines(_timed_cues(text, kind, path))
+    try:
+        events = pysubs2.SSAFile.from_string(text, kind)
+    except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:
+        raise InputError(f"{path} is not valid ASS ({error}); correct it") from None
+    return spoken_lines([_cue(event) for event in events if event.is_text])
 
 
 def embedded_subtitles(path: MediaFile, number: int | None = None) -> list[Line]:
@@ -97,9 +94,10 @@ def _format_of(head: str) -> str | None:
     return "srt" if any(map(_TIMING_ROW.match, head.splitlines())) else None
 
 
-def _as_plain_srt(text: str, kind: str, path: PathLike) -> Iterator[str]:
+def _timed_cues(text: str, kind: str, path: PathLike) -> list[Line]:
     """pysubs2 would take WebVTT's notes and cue names, and any odd timing row, for dialogue."""
-    in_cue, count = False, 0
+    cues: list[tuple[list[float], list[str]]] = []
+    in_cue = False
     rows = text.split("\n")
     for number, (row, following) in enumerate(zip(rows, [*rows[1:], ""], strict=True), 1):
         if _TIMING_ROW.match(row):
@@ -110,20 +108,22 @@ def _as_plain_srt(text: str, kind: str, path: PathLike) -> Iterator[str]:
                     f"{path}, line {number}: {row.strip():.60} is not a time span; "
                     "write it as 00:01:02,000 --> 00:01:04,500"
                 )
-            in_cue, count = True, count + 1
-            yield f"\n{count}\n" + " --> ".join(_srt_time(time) for time in times if time)
+            in_cue = True
+            cues.append(([_seconds(time) for time in times if time], []))
         elif (kind == "vtt" and not row) or (
             row.strip().isdigit() and _TIMING_ROW.match(following)
         ):
             in_cue = False
         elif in_cue:
-            yield _KARAOKE_TIME.sub("", row)
+            cues[-1][1].append(_KARAOKE_TIME.sub("", row).replace(r"\N", "\n"))
+    return [Line(span[0], span[1], "\n".join(said).strip(), "") for span, said in cues]
 
 
-def _srt_time(time: re.Match[str]) -> str:
+def _seconds(time: re.Match[str]) -> float:
     hours, minutes, seconds, fraction = time.groups("0")
-    return f"{hours:0>2}:{minutes:0>2}:{seconds:0>2},{fraction:0<3}"
+    return float(f"{3600 * int(hours) + 60 * int(minutes) + int(seconds)}.{fraction}")
 
 
-def _cue(event: pysubs2.SSAEvent, text: str) -> Line:
-    return Line(max(event.start, 0) / 1000, max(event.end, 0) / 1000, text, event.name.strip())
+def _cue(event: pysubs2.SSAEvent) -> Line:
+    start, end = max(event.start, 0) / 1000, max(event.end, 0) / 1000
+    return Line(start, end, event.plaintext, event.name.strip())

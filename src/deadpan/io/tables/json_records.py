@@ -109,7 +109,7 @@ def _record_lists(
     nested: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for record in records:
         for column, cell in record.items():
-            if isinstance(cell, list) and _may_be_posts(column, cell):
+            if isinstance(cell, list) and may_be_posts(column, cell):
                 nested[column] += [
                     flatten(item) for item in cell[:SAMPLED] if isinstance(item, dict)
                 ]
@@ -121,7 +121,7 @@ def _record_lists(
         yield from _record_lists(items[:SAMPLED], f"{path}.{column}" if path else column, hints)
 
 
-def _may_be_posts(column: str, cell: list[Any]) -> bool:
+def may_be_posts(column: str, cell: list[Any]) -> bool:
     """Not so the pieces of one text, nor a chat's second copy of them."""
     name = fold_name(column.rpartition(".")[2])
     is_pieces = isinstance(joined(cell), str) and (name.startswith("text") or name == "runs")

@@ -4,16 +4,15 @@ import json
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice, zip_longest
-from math import isfinite
 from pathlib import PurePath
 from typing import Any, TextIO
 
 from deadpan.errors import InputError, LimitError
 from deadpan.io.columns import HEADER_NAMES, fold_name
 from deadpan.io.conversations.messages import are_messages, chat_name, is_notice, message_cells
-from deadpan.io.safe_json import parse_json
+from deadpan.io.safe_json import DECODER, parse_json
 from deadpan.io.tables.base import SAMPLED_ROWS, Row, Table, cell_text
-from deadpan.io.tables.json_records import SAMPLED, choose_records, flatten, select
+from deadpan.io.tables.json_records import SAMPLED, choose_records, flatten, may_be_posts, select
 from deadpan.io.tables.json_scanner import CHUNK, Scanner
 
 
@@ -66,6 +65,8 @@ class JsonTable(Table):
                 return scanner.first_items() if mark == "[" else []
             root = scanner.outline()
         self._keyed = self.part is None and self._unwrap(root) is not None
+        if self._keyed:
+            self.file.check_as_one_record()
         return [root]
 
     def _is_line_delimited(self, head: str) -> bool:
@@ -153,6 +154,9 @@ class JsonTable(Table):
         if named and all(part.keys() & parts[0].keys() for part in parts):
             keys = dict.fromkeys(key for part in parts for key in part)
             return ({name: part.get(key) for name, part in value.items()} for key in keys)
+        lists = ((key, cell) for key, cell in flatten(parts[0]).items() if isinstance(cell, list))
+        if len(parts) == 1 and any(may_be_posts(key, cell) for key, cell in lists):
+            return None  # a wrapper round the posts
         shared = set(parts[0]).intersection(*parts)
         if (len(parts) > 1 and shared) or self._names & {fold_name(key) for key in shared}:
             return ({"id": key, **part} for key, part in value.items())
@@ -174,19 +178,11 @@ def write_json(
     encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
 
     def as_json(row: Mapping[str, Any]) -> str:
-        cells = {column: row.get(column) for column in columns}
-        text = encode(cells)
-        return encode(_finite(cells)) if "NaN" in text or "Infinity" in text else text
+        text = encode({column: row.get(column) for column in columns})
+        # JSON has no such numbers, and the decoder makes them null.
+        return encode(DECODER.decode(text)) if "NaN" in text or "Infinity" in text else text
 
     file.write("" if by_line else "[")
     for index, text in enumerate(map(as_json, rows)):
         file.write(f"{text}\n" if by_line else f"{',' if index else ''}\n{text}")
     file.write("" if by_line else "\n]\n")
-
-
-def _finite(cell: Any) -> Any:
-    if isinstance(cell, list):
-        return [_finite(part) for part in cell]
-    if isinstance(cell, dict):
-        return {key: _finite(part) for key, part in cell.items()}
-    return None if isinstance(cell, float) and not isfinite(cell) else cell

@@ -89,8 +89,6 @@ class Scanner:
                     continue
                 check_depth(self._buffer[self._position : error.pos], self._name, levels)
                 raise self._invalid(error.msg, error.pos) from None
-            except ValueError:
-                raise self._invalid("a number is too long", self._position) from None
             if end > len(self._buffer) - _LONGEST_TOKEN and self._refill():
                 continue
             check_depth(self._buffer[self._position : end], self._name, levels)

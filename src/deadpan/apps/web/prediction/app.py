@@ -14,7 +14,6 @@ from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
-from deadpan import pages
 from deadpan.apps.web.common import new_app
 from deadpan.apps.web.prediction import schemas
 from deadpan.apps.web.prediction.admission import Capacity, check_key, unless_abandoned
@@ -117,10 +116,6 @@ def _add_page(app: FastAPI, service: Service) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
         return FileResponse(_FOLDER / "page.html", media_type="text/html")
-
-    @app.get("/page/explanation.css", include_in_schema=False)
-    async def style() -> Response:
-        return FileResponse(pages.FOLDER / "explanation.css", media_type="text/css")
 
     @app.post("/page/table", include_in_schema=False)
     async def preview(request: Request) -> Response:
