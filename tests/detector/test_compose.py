@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from deadpan import Detector, InputError, Sample, adapt, train
+from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
 from deadpan.compose import cascade, router
 from deadpan.export import export
 from tests.support import tiny
@@ -102,3 +102,12 @@ def test_it_can_be_adapted(composed):
 def test_a_members_name_cannot_lead_out_of_the_folder(tiny_detector):
     with pytest.raises(InputError, match="route"):
         router({"../other": tiny_detector}, {})
+
+
+def test_evaluating_says_when_the_members_thresholds_differ():
+    strict = scripted_detector().changed(threshold=0.999)
+    both = router({"replies": strict, "posts": scripted_detector()}, {"replies": ["context"]})
+    rows = [Sample("love", label=1), Sample("love", context="a day", label=0)]
+    assert [verdict.sarcastic for verdict in both.predict_many(rows)] == [True, False]
+    with pytest.warns(DeadpanWarning, match="1 of them the other verdict"):
+        evaluate(both, rows)

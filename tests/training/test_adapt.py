@@ -12,6 +12,7 @@ from deadpan.cli.main import main
 from deadpan.config import PassageConfig
 from deadpan.evaluation.metrics import average_precision
 from deadpan.evaluation.thresholds import threshold_for_f1, threshold_for_precision
+from deadpan.export import export
 from deadpan.steps.calibration import fit_logistic
 from deadpan.training import adapt as adapting
 from deadpan.training import top_layers
@@ -206,3 +207,30 @@ def test_the_command(tiny_detector_folder, tmp_path, capsys):
     assert main([*arguments, "-o", str(tiny_detector_folder)]) == 2
     assert main([*arguments, "-o", mine, "--precision", "70"]) == 2
     assert "--precision must lie between 0 and 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("precision", ["int8", "fp32"])
+def test_an_adapted_detector_is_exported_with_all_that_it_learned(
+    tiny_detector, tmp_path, precision
+):
+    rows = [r.replace(sentiment=("positive", "negative")[r.label]) for r in about_rain(300, 1)]
+    adapted = adapt(rows, model=tiny_detector)
+    assert [step.step for step in adapted.steps][-3:] == ["calibration", "head", "labels"]
+    export(adapted, tmp_path, precision, rows)
+    exported, unseen = Detector.load(tmp_path), about_rain(100, 2)
+    assert verdicts(exported, rows) == verdicts(adapted, rows)
+    assert np.abs(probabilities(exported, unseen) - probabilities(adapted, unseen)).mean() < 0.03
+    ours, theirs = ([p.sentiment for p in d.predict_many(unseen)] for d in (exported, adapted))
+    assert np.mean(np.equal(ours, theirs)) > 0.9
+
+
+def test_a_folder_with_a_bundled_name_is_not_passed_over_in_silence(
+    tiny_detector_folder, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "a.csv", ["text", "label"], [["what a day", 1]])
+    assert not main(["adapt", "a.csv", "--model", str(tiny_detector_folder), "-o", "post"])
+    assert "--model ./post" in capsys.readouterr().out
+    assert Detector.load("./post").manifest.adaptation
+    with pytest.warns(DeadpanWarning, match=r"write \./post"):
+        assert not Detector.load("post", lazy=True).manifest.adaptation

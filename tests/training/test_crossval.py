@@ -1,5 +1,6 @@
 import csv
 import json
+from statistics import stdev
 
 import pytest
 
@@ -77,6 +78,18 @@ def test_the_command_reports_folds_and_an_interval_and_saves(tiny_text, tmp_path
     low, high = report["pooled"]["intervals"]["accuracy"]
     assert 0.5 < low < hits / 90 == pytest.approx(report["pooled"]["accuracy"])
     assert hits / 90 < high
+    assert report["deviation"]["f1"] == pytest.approx(stdev(f["f1"] for f in report["folds"]))
     assert Detector.load(tmp_path / "out").config.architecture == "svm"
     assert not main(arguments)
     assert f"{low:.3f} to {high:.3f}" in capsys.readouterr().out
+
+
+def test_the_saved_detector_also_learns_from_rows_that_have_only_a_sentiment(tmp_path):
+    rows = [(s.text, s.label, "") for s in LINES]
+    rows += [(f"{s.text} again", "", ("positive", "negative")[s.label]) for s in LINES]
+    with (tmp_path / "lines.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label", "sentiment"), *rows])
+    arguments = ["train", str(tmp_path / "lines.csv"), "--protocol", "stratified", "--folds", "2"]
+    arguments += ["--set", "encoders.text.kind=words", "--set", "train.epochs=1"]
+    assert not main([*arguments, "--modalities", "text", "-o", str(tmp_path / "out")])
+    assert Detector.load(tmp_path / "out").heads == {"sentiment"}

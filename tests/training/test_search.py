@@ -108,3 +108,11 @@ def test_a_trainer_that_is_used_again_changes_no_result(tiny_settings):
     for changes in ({}, {"seed": 1}, {"encoders.text.max_tokens": 4}):
         config = build_config(settings=tiny_settings | changes)
         assert trainer.fit(config).log == fit(config, posts).log
+
+
+def test_a_trial_is_run_again_after_its_architecture_was_edited(config, fits, monkeypatch):
+    dataset = load_dataset(tiny.posts(40))
+    for code in ("before", "before", "after"):
+        monkeypatch.setattr(search, "code_of", lambda architecture, code=code: code)
+        search.search_settings(dataset, config, {}, 1)
+    assert len(fits) == 2

@@ -32,6 +32,7 @@ def command(
 ) -> None:
     """Fit a detector to your own source, from a review or any number of labelled rows."""
     from deadpan.store.card import adaptation_rows
+    from deadpan.store.folder import as_model_name
     from deadpan.training.adapt import adapt
 
     columns = options.where(column, sheet, records, encoding)
@@ -56,7 +57,7 @@ def command(
     aim = f", for a precision of {record.precision:g}" if record.precision else ""
     print(f"\nThe threshold is {detector.threshold:.2f}{aim}. Intervals are of 95%.")
     print("The scores after are on rows held out. The labelled rows themselves keep their labels.")
-    print(printable(f"Wrote {output}. Use it with --model {output}"))
+    print(printable(f"Wrote {output}. Use it with --model {as_model_name(output)}"))
     if detector.manifest.backend == "torch":
         print("It runs in torch; `deadpan export` makes a faster copy.")
 

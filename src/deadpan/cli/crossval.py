@@ -31,7 +31,7 @@ def cross_validate_command(
     from deadpan.training.crossval import cross_validate
     from deadpan.training.devices import is_main_process
 
-    result = cross_validate(dataset, config, protocol, folds, device)
+    result = cross_validate(dataset.labelled_for_sarcasm(), config, protocol, folds, device)
     if output:
         from deadpan.training.train import train
 
@@ -57,6 +57,7 @@ def _print_folds(result: CrossValidation) -> None:
     rows: list[list[object]] = [
         *([fold.split, len(fold.samples), *cells(fold.metrics)] for fold in result.folds),
         ["mean", "", *cells(result.mean)],
+        ["deviation", "", *cells(result.deviation)],
         ["pooled", len(pooled.samples), *cells(pooled.metrics)],
         ["95% interval", "", *(ends and "{:.3f} to {:.3f}".format(*ends) for ends in intervals)],
     ]

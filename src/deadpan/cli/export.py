@@ -32,7 +32,7 @@ def command(
 
     from deadpan.data.dataset import load_dataset
     from deadpan.replacing import refuse_overwrite
-    from deadpan.store.folder import check_detector_output, locate
+    from deadpan.store.folder import as_model_name, check_detector_output, locate
 
     refuse_overwrite(output, [locate(model)])
     check_detector_output(output)
@@ -54,5 +54,5 @@ def command(
         print(
             f"Wrote {output} ({precision}). On {gaps['samples']} samples its probabilities differ "
             f"from the original's by {gaps['mean_gap']:.4f} on average and "
-            f"{gaps['largest_gap']:.4f} at most. Use it with --model {output}"
+            f"{gaps['largest_gap']:.4f} at most. Use it with --model {as_model_name(output)}"
         )

@@ -88,7 +88,7 @@ def command(
     if protocol:
         from deadpan.cli.crossval import cross_validate_command
 
-        cross_validate_command(searched, built, protocol, folds, output, device, json)
+        cross_validate_command(dataset, built, protocol, folds, output, device, json)
         return
     if search or space:
         from deadpan.training.search import search_settings

@@ -145,10 +145,16 @@ def evaluate_rows(
         raise InputError(
             f"{dataset.name} is labelled for sentiment only, which {detector.name} does not give"
         )
+    threshold = detector.pick(samples[0]).threshold
+    if differing := sum(r.sarcastic != (r.probability >= threshold) for _, r in labelled):
+        warn(
+            f"all rows are counted at the threshold {threshold:.3g}, but members with another give "
+            f"{differing:,} of them the other verdict; evaluate each member by itself"
+        )
     return Evaluation(
         [sample for sample, _ in labelled],
         np.array([r.probability if r.overruled is None else r.overruled for _, r in labelled]),
-        detector.pick(samples[0]).threshold,
+        threshold,
         dataset.name,
         split,
         errors,

@@ -11,12 +11,12 @@ from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.data.splits import with_splits
 from deadpan.detector import Detector
 from deadpan.errors import InputError, warn
+from deadpan.io.cells import SPLIT_NAMES
 from deadpan.predictor import Predictor
 from deadpan.progress import note
 from deadpan.sample import Sample
 from deadpan.store.seen import are_among
 
-_SPLIT_NAMES = {"validation": "valid", "val": "valid", "dev": "valid"}
 _LEARNED = ("train", "adapted")
 _SAME_TABLE = 0.9  # a table that holds this share of the training rows is the one trained on
 
@@ -51,7 +51,7 @@ def unseen(
 def _choose_split(
     dataset: Dataset, split: str | None, detector: Predictor | None
 ) -> tuple[str, list[Sample]]:
-    split = split and _SPLIT_NAMES.get(split.lower(), split.lower())
+    split = split and SPLIT_NAMES.get(split.lower(), split.lower())
     if split == "all":
         return split, dataset.samples
     wanted = split or "test"

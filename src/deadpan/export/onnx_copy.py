@@ -140,9 +140,10 @@ def _write_network(
     manifest = manifest.model_copy(update={"precision": "int8"})
     # The last calibration takes in the map from the rounded network's log-odds to the exact ones.
     mend = fit_calibration(_judged(_open(folder, manifest), samples)[1], sigmoid(original))
-    last = Calibration.parse(manifest.steps[-1])
+    place = max(n for n, step in enumerate(manifest.steps) if step["step"] == "calibration")
+    last = Calibration.parse(manifest.steps[place])
     mended = {"slope": mend.slope * last.slope, "offset": mend.slope * last.offset + mend.offset}
-    steps = [*manifest.steps[:-1], last.model_dump() | mended]
+    steps = [*manifest.steps[:place], last.model_dump() | mended, *manifest.steps[place + 1 :]]
     return manifest.model_copy(update={"steps": steps})
 
 
@@ -160,7 +161,8 @@ def _open(folder: Path, manifest: Manifest) -> Detector:
 
 
 def _judged(detector: Detector, samples: Sequence[Sample]) -> tuple[list[Sample], np.ndarray]:
-    """The samples that it can judge, and their log-odds."""
-    results = zip(samples, detector.try_many(samples), strict=True)
+    """The samples that it can judge, and their log-odds, with no say for remembered labels."""
+    unlabelled = [sample.replace(masked=sample.masked | {"labels"}) for sample in samples]
+    results = zip(samples, detector.try_many(unlabelled), strict=True)
     good = [(sample, each.log_odds) for sample, each in results if isinstance(each, Prediction)]
     return [sample for sample, _ in good], np.array([log_odds for _, log_odds in good])

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from deadpan.errors import DeadpanError, InputError
+from deadpan.errors import DeadpanError, InputError, warn
 from deadpan.files import PathLike, check_version, recover_folder
 from deadpan.replacing import check_replaceable, output_folder
 from deadpan.store import migrate
@@ -32,6 +32,8 @@ def locate(name: PathLike, revision: str | None = None, offline: bool = False) -
         raise InputError("a language model has no detector's files; in Python, use LanguageModel")
     if name not in BUNDLED:
         recover_folder(name)
+    elif Path(name, MANIFEST).is_file():
+        warn(f"{name} is the bundled detector; for the folder of that name, write ./{name}")
     if name in BUNDLED or Path(name).exists():
         if revision is not None:
             raise InputError(f"`revision` is for a hub id, and {name} is on this machine")
@@ -40,6 +42,11 @@ def locate(name: PathLike, revision: str | None = None, offline: bool = False) -
     if not isinstance(name, str) or text.count("/") != 1 or not text[0].isalnum():
         raise InputError(f"no detector {text}; name {', '.join(BUNDLED)}, a folder or a hub id")
     return _download(text, revision, offline)
+
+
+def as_model_name(folder: Path) -> str:
+    """What `locate` takes for this folder, and not for a bundled detector."""
+    return f"./{folder}" if str(folder) in BUNDLED else str(folder)
 
 
 def locate_member(folder: Path, name: str) -> Path:

@@ -119,6 +119,9 @@ def adapt(
     typical = drawn if is_enough else np.ones_like(drawn)
     threshold, reached = _threshold(readings, change, typical, given.threshold, precision)
     head, felt = _sentiment(change.detector, rows, base, seed)
+    earlier_record = given.manifest.adaptation
+    if change.detector is not base and not felt and earlier_record and earlier_record.sentiment:
+        warn("the tuned layers undo the adapted sentiment; adapt again with its labels")
     remembered = remembered | {
         Labels.key(case.sample): (int(label), round(float(probability), 6))
         for case, label, probability in zip(cases, labels, after, strict=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from deadpan import limits
 from deadpan.errors import InputError
 from deadpan.limits import check_text
 from deadpan.outputs import CLASSES
@@ -37,6 +36,6 @@ def _check(sample: Sample, modalities: Collection[str]) -> None:
     clips = [sample.audio if sample.has("audio") else sample.video] if "audio" in modalities else []
     for clip in [*clips, sample.video if "video" in modalities else None]:
         if clip is not None and not isinstance(clip, tuple):
-            from deadpan.io.media.clip_info import media_info
+            from deadpan.io.media.clip_info import check_clip_length, media_info
 
-            limits.CLIP_SECONDS.check(media_info(clip).duration or 0, "the clip")
+            check_clip_length(media_info(clip).duration or 0, "the clip")

@@ -9,8 +9,8 @@ from deadpan.models.registry import find_architecture
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDING = """
-    config sample.py detector.py io/media data encoders models backends steps training
-    evaluation/evaluate.py evaluation/metrics.py evaluation/subspaces.py
+    config sample.py detector.py io/media io/own_words data encoders models backends steps
+    training evaluation/evaluate.py evaluation/metrics.py evaluation/subspaces.py
 """
 
 

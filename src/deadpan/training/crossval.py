@@ -15,6 +15,7 @@ from deadpan.data.splits import hold_out
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.evaluate import Evaluation, evaluate_after_training
 from deadpan.evaluation.metrics import Metrics
+from deadpan.evaluation.significance import mean_and_deviation
 from deadpan.models.base import FittedModel
 from deadpan.models.registry import find_architecture
 from deadpan.progress import track
@@ -51,11 +52,22 @@ class CrossValidation:
     @cached_property
     def mean(self) -> Metrics:
         """Each metric's mean over the folds that define it, as MUStARD reports them."""
+        return {name: mean for name, (mean, _) in self._over_folds.items()}
+
+    @cached_property
+    def deviation(self) -> Metrics:
+        return {name: deviation for name, (_, deviation) in self._over_folds.items()}
+
+    @cached_property
+    def _over_folds(self) -> dict[str, tuple[float | None, float | None]]:
         known = {
             name: [value for fold in self.folds if (value := fold[name]) is not None]
             for name in self.pooled.metrics
         }
-        return {name: float(np.mean(values)) if values else None for name, values in known.items()}
+        return {
+            name: mean_and_deviation(values) if values else (None, None)
+            for name, values in known.items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,6 +78,7 @@ class CrossValidation:
                 for fold in self.folds
             ],
             "mean": self.mean,
+            "deviation": self.deviation,
             "pooled": self.pooled.to_dict(),
         }
 

@@ -12,7 +12,6 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from deadpan import __version__
 from deadpan.config import Config
 from deadpan.config.settings import parse_value
 from deadpan.data.fingerprint import fingerprint
@@ -23,6 +22,7 @@ from deadpan.errors import DeadpanError, InputError, require, warn
 from deadpan.progress import note
 from deadpan.store import migrate
 from deadpan.store.runs import RunStore
+from deadpan.training.code import code_of
 from deadpan.training.configure import build_config, choose_modalities
 from deadpan.training.fit import Trainer
 
@@ -139,7 +139,7 @@ class _Judge:
     def score(self, settings: Mapping[str, Any]) -> tuple[float, str]:
         """Higher is better. The text says whether it was found in the store."""
         config = choose_modalities(build_config(config=self.config, settings=settings), self.train)
-        key = [__version__, config.model_dump(exclude_defaults=True), self._hashes]
+        key = [code_of(config.architecture), config.model_dump(exclude_defaults=True), self._hashes]
         former_key = migrate.search_key(config, self._hashes)
         if stored := self._store.get(key) or self._store.get(former_key):
             return self._monitored(stored), " (from an earlier run)"

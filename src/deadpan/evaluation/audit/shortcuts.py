@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.stats import hypergeom
 
 from deadpan.evaluation.audit.cues import Cue
 from deadpan.evaluation.audit.findings import Finding
@@ -142,13 +142,7 @@ def _cross_validate(rule: Rule, rows: np.ndarray, labels: np.ndarray) -> np.ndar
 def fisher_p_value(guesses: np.ndarray, truth: np.ndarray) -> float:
     """Fisher's exact test, one-sided: the chance of so many hits if the labels were shuffled."""
     rows, sarcastic, guessed = len(truth), int(truth.sum()), int(guesses.sum())
-    hits = np.arange(int((guesses & truth).sum()), min(sarcastic, guessed) + 1)
-    ways = _log_choose(sarcastic, hits) + _log_choose(rows - sarcastic, guessed - hits)
-    return min(1.0, float(np.exp(logsumexp(ways) - _log_choose(rows, guessed))))
-
-
-def _log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    return float(hypergeom.sf((guesses & truth).sum() - 1, rows, sarcastic, guessed))
 
 
 def _evidence(rule: Rule, fit: np.ndarray, labels: np.ndarray) -> str:
