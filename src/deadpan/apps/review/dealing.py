@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deadpan.apps.corpus.labelling.rounds import State
-from deadpan.apps.review.draws import most_telling, random_draw
+from deadpan.apps.review.draws import most_telling
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.apps.review.sheet import write_sheet
-from deadpan.apps.review.store import RANDOM, Review
+from deadpan.apps.review.store import RANDOM, Review, labels_in
 from deadpan.data.labelled import CHOSEN
 from deadpan.errors import InputError
 
@@ -28,9 +28,10 @@ def deal(review: Review, scored: Scored, chosen: int | None, random: int | None)
     chosen = counts[CHOSEN] + step if chosen is None else chosen
     random = review.drawn + step if random is None else random
 
-    draw = random_draw(scored, max(random, review.drawn))
+    draw = review.draw_in(scored, max(random, review.drawn))
     drawn = scored.at(draw)
-    taken = known.keys() | set(map(scored.key, drawn.values()))
+    labelled = labels_in(review.folder.absolute().parent)
+    taken = known.keys() | labelled.keys() | set(map(scored.key, drawn.values()))
     picked: dict[str, ScoredRow] = {}
     if (wanted := chosen - counts[CHOSEN]) > 0:
         free = (
@@ -41,7 +42,9 @@ def deal(review: Review, scored: Scored, chosen: int | None, random: int | None)
                 picked.setdefault(scored.key(row), row)
     fresh = [drawn[place] for place in draw if scored.key(drawn[place]) not in known]
     reached = [(row, RANDOM) for row in drawn.values() if scored.key(row) in known]
-    review.add(scored, [*reached, *_shuffled_together(fresh, [*picked.values()])], len(draw))
+    review.add(scored, [*reached, *_shuffled_together(fresh, [*picked.values()])])
+    review.remember_draw(scored, draw)
+    review.take_over(labelled)
     if not review.standings():
         raise InputError(f"{scored.table.name} has no row to deal")
 

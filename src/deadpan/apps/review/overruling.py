@@ -4,12 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from deadpan.apps.review.face_value import sounds_positive
-from deadpan.apps.score.results import JUDGED_TEXT, OVERRULED, PREDICTED, PROBABILITY, SENTIMENT
+from deadpan.apps.score.results import (
+    JUDGED_CONTEXT,
+    JUDGED_TEXT,
+    OVERRULED,
+    PREDICTED,
+    PROBABILITY,
+    SENTIMENT,
+)
 from deadpan.apps.score.results import SENTIMENT_SCORE as SCORE
 from deadpan.apps.score.threads import PARENTS
 from deadpan.errors import InputError
 from deadpan.hashing import digest
-from deadpan.io.cells import parse_label, parse_number, text_of
+from deadpan.io.cells import is_missing, name_of, parse_label, parse_number, text_of
 from deadpan.io.columns import MEDIA
 from deadpan.io.prose import is_blank
 from deadpan.io.tables.base import cell_text
@@ -24,11 +31,18 @@ def judged_words(cells: Cells, roles: Mapping[str, str]) -> str:
         return ""
 
 
+def judged_context(cells: Cells, roles: Mapping[str, str]) -> Any:
+    """The row's own cell, or else the turns that `--thread` found."""
+    own = cells.get(roles["context"]) if "context" in roles else None
+    return cells.get(JUDGED_CONTEXT) if is_blank(own) else own
+
+
 def row_key(cells: Cells, roles: Mapping[str, str]) -> str:
     """Of what was judged, so that a label finds its row in a table sorted or scored anew."""
-    beside = [cells.get(roles[role]) for role in ("context", *MEDIA) if role in roles]
+    beside = [judged_context(cells, roles)]
+    beside += [cells.get(roles[role]) for role in MEDIA if role in roles]
     beside += [cells[name] for name in PARENTS if name in cells]
-    shown = [cell_text(cell).strip() for cell in beside if not is_blank(cell)]
+    shown = [name_of(cell) for cell in beside if not is_blank(cell) and not is_missing(cell)]
     return digest([judged_words(cells, roles).split(), shown])[:20]
 
 

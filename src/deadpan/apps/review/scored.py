@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from deadpan.apps.review.overruling import judged_words, overruled, row_key
-from deadpan.apps.score.results import COLUMNS, OVERRULED, PREDICTED, PROBABILITY, SENTIMENT
-from deadpan.errors import InputError
+from deadpan.apps.score.results import (
+    COLUMNS,
+    JUDGED_TEXT,
+    OVERRULED,
+    PREDICTED,
+    PROBABILITY,
+    SENTIMENT,
+)
+from deadpan.errors import InputError, warn
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, parse_number, parse_sentiment
 from deadpan.io.columns import INPUT_ROLES, find_roles, named_column
@@ -32,14 +39,19 @@ class Scored:
 
     def __init__(self, path: PathLike, columns: Mapping[str, str]) -> None:
         self.path = Path(path)
-        self.table = table = open_table(path, columns)
+        self.table = table = open_table(path, {**columns, "verdict": PROBABILITY})
         if not {PROBABILITY, PREDICTED} <= {*table.columns}:
             raise InputError(f"{path} has no {PROBABILITY}; run `deadpan score` on it first")
+        for message in table.unread:
+            warn(f"{table.name}: {message}")
         self.own_columns = [name for name in table.columns if name not in COLUMNS]
         chosen = {role: name for role, name in columns.items() if role in (*INPUT_ROLES, "title")}
         self.roles: Mapping[str, str] = {}
         with suppress(InputError):  # the text is only shown, so a table may do without one
             self.roles = find_roles(self.own_columns, chosen, table.name, INPUT_ROLES, table.head())
+        if "text" not in self.roles and JUDGED_TEXT in table.columns:
+            with_words = [*self.own_columns, JUDGED_TEXT], chosen | {"text": JUDGED_TEXT}
+            self.roles = find_roles(*with_words, table.name, INPUT_ROLES, table.head())
         if chosen.get("text"):
             self.column(chosen["text"], "`columns` text")
         self.by_key: Mapping[str, int] = {}

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from deadpan.apps.review.scored import Scored, ScoredRow
+from deadpan.apps.score.results import JUDGED_CONTEXT
 from deadpan.errors import InputError
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, parse_number
-from deadpan.io.columns import CHOSEN_COLUMNS, LABEL_NAMES, fold_name
+from deadpan.io.columns import CHOSEN_COLUMNS, LABEL_NAMES, USUAL_NAMES, fold_name
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import open_table, write_table
 from deadpan.io.tables.base import cell_text
 
 ROW = "sarcasm_row"  # the row's place in the scored table, from 1
 SEED = "sarcasm_seed"  # of its draw, unless that is 0
-LABEL = "label"
+LABEL, _CONTEXT = "label", "context"
 
 
 class Sheet(NamedTuple):
@@ -82,12 +83,21 @@ def write_sheet(
 ) -> Sheet:
     """Add rows to the sheet, with the `labels` that are known. All that it holds already stays."""
     earlier = _earlier(scored, output, seed)
-    own = [name for name in scored.own_columns if fold_name(name) not in (ROW, *LABEL_NAMES)]
+    # `adapt` would take another tool's sentiment for the labeller's.
+    hidden = (ROW, *LABEL_NAMES, *USUAL_NAMES["sentiment"])
+    own = [name for name in scored.own_columns if fold_name(name) not in hidden]
+    if JUDGED_CONTEXT in scored.table.columns and "context" not in scored.roles:
+        own += [_CONTEXT] * (_CONTEXT not in own)
     own += [name for name in scored.table.columns if name in CHOSEN_COLUMNS.values()]
     columns = earlier.columns or [ROW, LABEL, *own, *[SEED] * bool(seed)]
     if new := [place for place in places if place not in earlier.cells]:
         rows, known = scored.at(new), labels or {}
-        added = (rows[p].cells | {ROW: p + 1, LABEL: known.get(p), SEED: seed} for p in new)
+        added = (
+            {_CONTEXT: rows[p].cells.get(JUDGED_CONTEXT)}
+            | rows[p].cells
+            | {ROW: p + 1, LABEL: known.get(p), SEED: seed}
+            for p in new
+        )
         write_table(output, columns, [*earlier.cells.values(), *added])
     return read_sheet(output)
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,11 @@ from deadpan.apps.corpus.labelling.labels import LabelSheet
 from deadpan.apps.corpus.labelling.people import Person, enrol
 from deadpan.apps.corpus.labelling.rounds import Standing, State, current_round, standings
 from deadpan.apps.corpus.store import DATABASE, Corpus, create_corpus
+from deadpan.apps.review.draws import random_draw
+from deadpan.apps.review.overruling import judged_context
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.apps.review.sheet import is_same, is_sheet, read_sheet
+from deadpan.apps.score.results import JUDGED_CONTEXT, JUDGED_TEXT
 from deadpan.data.labelled import CHOSEN
 from deadpan.errors import DeadpanError, warn
 from deadpan.io.tables import Row
@@ -26,7 +29,9 @@ RANDOM = "random"  # like CHOSEN, why a row was dealt; it is its item's source
 _REVIEWER = "reviewer"
 _GUIDELINES = Path(__file__).with_name("guidelines.md")
 _KEPT_START = 400  # characters
-_DRAWN, _SHEETS = "drawn", "sheets"  # settings
+_DRAWN, _DRAW, _SHEETS = "drawn", "draw", "sheets"  # settings
+# A table is the one that was drawn from if it has nearly its size, and most of the drawn rows.
+_MOST_CHANGED, _LEAST_FOUND = 0.02, 0.9
 
 
 def review_folder(table: Path) -> Path:
@@ -71,6 +76,43 @@ class Review(Corpus):
         """How many rows of the table's random draw were dealt."""
         return int(self.setting(_DRAWN) or 0)
 
+    def draw_in(self, scored: Scored, count: int) -> list[int]:
+        """The places of its random draw, continued to `count` rows.
+
+        Those drawn before are found by their keys, since the table may be sorted or mended since.
+        """
+        earlier = json.loads(self.setting(_DRAW) or "{}")
+        places: dict[str, list[int]] = {key: [] for _, key in earlier.get("rows", ())}
+        judged = 0
+        for row in (row for row in scored if row.probability is not None):
+            judged += 1
+            places.get(scored.key(row), []).append(row.place)
+        found = []
+        for place, key in earlier.get("rows", ()):
+            if free := places[key]:
+                found.append(free.pop(free.index(place) if place in free else 0))
+        is_same_table = abs(judged - earlier.get("of", 0)) <= _MOST_CHANGED * judged
+        is_same_table &= len(found) >= _LEAST_FOUND * len(earlier.get("rows", ()))
+        found = found if is_same_table else []
+        taken = set(found)
+        further = (p for p in random_draw(scored, count + len(found)) if p not in taken)
+        return [*found, *further][:count]
+
+    def remember_draw(self, scored: Scored, places: Sequence[int]) -> None:
+        rows, judged = scored.at(places), sum(row.probability is not None for row in scored)
+        draw = {"of": judged, "rows": [(place, scored.key(rows[place])) for place in places]}
+        with self.transaction():
+            self.remember(_DRAW, json.dumps(draw))
+            self.remember(_DRAWN, str(max(self.drawn, len(places))))
+
+    def take_over(self, labels: Mapping[str, int]) -> None:
+        """Give its waiting rows these labels, so that nobody is asked twice."""
+        with self.transaction():
+            answers = LabelSheet(self, self.reviewer.number, current_round(self))
+            for key, each in self.standings().items():
+                if each.state == State.UNLABELLED and key in labels:
+                    answers.put(number_of(self, key), labels[key])
+
     def standings(self) -> dict[str, Standing]:
         return {each.item.id: each for each in standings(self)}
 
@@ -83,19 +125,21 @@ class Review(Corpus):
         settled = (each for each in standings(self) if each.state == State.SETTLED)
         return [each.item.to_sample(self, each.label) for each in settled]
 
-    def add(self, scored: Scored, dealt: Iterable[tuple[ScoredRow, str]], drawn: int = 0) -> None:
+    def add(self, scored: Scored, dealt: Iterable[tuple[ScoredRow, str]]) -> None:
         """Queue the rows that it lacks. A chosen one that the draw has reached becomes random."""
-        reader = RowReader(self, scored.roles, scored.path.absolute().parent, None, [])
+        roles = {**scored.roles, "text": JUDGED_TEXT, "context": JUDGED_CONTEXT}
+        reader = RowReader(self, roles, scored.path.absolute().parent, None, [])
         known, items = self.standings(), {}
         with self.transaction():
             for row, why in dealt:
                 if (key := scored.key(row)) not in known and key not in items:
-                    item = _with_media(reader, row, key)
-                    items[key] = replace(item, id=key, source=why, text=scored.words(row), extra={})
+                    words, turns = scored.words(row), judged_context(row.cells, scored.roles)
+                    cells = row.cells | {JUDGED_TEXT: words, JUDGED_CONTEXT: turns}
+                    item = _with_media(reader, Row(row.number, cells), key)
+                    items[key] = replace(item, id=key, source=why, text=words, extra={})
                 elif why == RANDOM and key in known:
                     self.execute("UPDATE items SET source = ? WHERE id = ?", [RANDOM, key])
             insert_items(self, list(items.values()))
-            self.remember(_DRAWN, str(max(self.drawn, drawn)))
 
     def watch(self, path: Path, scored: Scored) -> None:
         """From now on, the labels that a person writes into this sheet count."""
@@ -138,9 +182,9 @@ class Review(Corpus):
                 self.remember(_SHEETS, json.dumps(sheets))
 
 
-def _with_media(reader: RowReader, row: ScoredRow, key: str) -> Item:
+def _with_media(reader: RowReader, row: Row, key: str) -> Item:
     try:
-        entry, files = reader.read(Row(row.number, row.cells), "", None, "")
+        entry, files = reader.read(row, "", None, "")
         return reader.store_media(entry.item, files)
     except (DeadpanError, ImportError) as error:
         warn(f"row {row.number} is shown by its words alone: {error}")

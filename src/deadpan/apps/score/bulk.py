@@ -1,5 +1,6 @@
 """Scoring tables of any length: in order, in constant memory, and resuming after a kill."""
 
+import json
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from deadpan.apps.score.inputs import Source
 from deadpan.apps.score.results import (
     COLUMNS,
     ERROR,
+    JUDGED_CONTEXT,
     JUDGED_TEXT,
     OVERRULED,
     PREDICTED,
@@ -71,9 +73,8 @@ def score_tables(
     A `scratch` output lies in a temporary folder, and no record is kept of it. `overrule` gives
     the cells that a person's label changes in a row.
     """
-    layout = _Layout(
-        sources, output_format(output) if output else stdout_format, predictor, overrule
-    )
+    kind = output_format(output) if output else stdout_format
+    layout = _Layout(sources, kind, predictor, overrule, threaded=threads is not None)
     total = sum(source.table.count() for source in sources)
     types = layout.prepare_for(output, total)
     where = [f"{source.folder}/{Path(source.table.name).name}" for source in sources]
@@ -115,7 +116,12 @@ class _Layout:
     """The output's columns: those of all tables, where `Text` in one is `text` in another."""
 
     def __init__(
-        self, sources: Sequence[Source], kind: str, predictor: Predictor, overrule: Overrule | None
+        self,
+        sources: Sequence[Source],
+        kind: str,
+        predictor: Predictor,
+        overrule: Overrule | None,
+        threaded: bool,
     ) -> None:
         self._sources, self.overrule = sources, overrule
         self.nested = {id(source) for source in sources if _stays_nested(source.table, kind)}
@@ -134,7 +140,15 @@ class _Layout:
             self.renames[id(source)] = renames
             columns |= dict.fromkeys(renames.get(name, name) for name in own)
         offered = predictor.heads.union(*(source.roles for source in sources))
-        offered |= {"own_words" for source in sources if source.has_other_words}
+        # Later commands must know the words, and can read them from one set of columns only.
+        texts = {
+            (fold_name(source.roles["text"]), getattr(source.roles, "title", None))
+            for source in sources
+            if "text" in source.roles
+        }
+        if len(texts) > 1 or any(s.has_other_words or s.has_other_title for s in sources):
+            offered.add("own_words")
+        offered |= {"threads"} if threaded else set()
         offered |= {name for source in sources for name in source.chosen}
         offered |= {"labels"} if overrule or predictor.has_labels else set()
         self.added = added_columns(offered)
@@ -227,8 +241,11 @@ def _with_verdicts(
             counts.first_error = counts.first_error or cells[ERROR]
             yield cells
             continue
+        if JUDGED_CONTEXT in empty and (turns := [t.text for t in getattr(item, "context", ())]):
+            cells[JUDGED_CONTEXT] = json.dumps(turns, ensure_ascii=False)
         if layout.overrule:
-            cells |= layout.overrule({**row.cells, **empty, **result.cells}, source.roles)
+            fresh = dict.fromkeys(COLUMNS) | {name: cells[name] for name in empty}
+            cells |= layout.overrule(row.cells | fresh, source.roles)
         counts.scored += 1
         counts.sarcastic += cells[PREDICTED]
         counts.overruled += cells.get(OVERRULED) is not None

@@ -11,7 +11,14 @@ from pathlib import Path
 from deadpan.apps.score.results import COLUMNS, PROBABILITY
 from deadpan.errors import InputError, warn
 from deadpan.io.cells import medium_of, text_of
-from deadpan.io.columns import CHOSEN_COLUMNS, INPUT_ROLES, JUDGED_ROLES, NO_COLUMN, find_roles
+from deadpan.io.columns import (
+    CHOSEN_COLUMNS,
+    INPUT_ROLES,
+    JUDGED_ROLES,
+    NO_COLUMN,
+    Roles,
+    find_roles,
+)
 from deadpan.io.encoding import InputFile, Location
 from deadpan.io.own_words import own_words
 from deadpan.io.table_roles import roles_of
@@ -33,6 +40,7 @@ class Source:
     folder: Path
     language: str | None = None  # of every row, if the user has said so
     chosen: Mapping[str, str] = field(default_factory=dict)  # the cells of CHOSEN_COLUMNS
+    has_other_title: bool = False  # than the one, or none, that a later command would find
 
     @cached_property
     def has_other_words(self) -> bool:
@@ -73,22 +81,23 @@ def open_source(table: Table, columns: Mapping[str, str], folder: Path) -> Sourc
         warn(f"{table.name} was scored before; its {', '.join(stale)} will be replaced")
     roles = roles_of(table, columns, JUDGED_ROLES)
     by_hand = [r for r, name in CHOSEN_COLUMNS.items() if r in columns or name in table.columns]
-    found = _found_roles(table) if by_hand else {}
+    found = _found_roles(table) if by_hand or "title" in columns else roles
     chosen = {
         CHOSEN_COLUMNS[role]: roles.get(role, NO_COLUMN)
         for role in by_hand
         if roles.get(role) != found.get(role)
     }
-    return Source(table, roles, folder, chosen=chosen)
+    title = None if CHOSEN_COLUMNS["text"] in chosen else found.title
+    return Source(table, roles, folder, chosen=chosen, has_other_title=roles.title != title)
 
 
-def _found_roles(table: Table) -> Mapping[str, str]:
+def _found_roles(table: Table) -> Roles:
     """Those that a later command would find by itself."""
     head = [{**cells, **dict.fromkeys(CHOSEN_COLUMNS.values())} for cells in table.head()]
     try:
         return find_roles(table.columns, {}, table.name, INPUT_ROLES, head)
     except InputError:
-        return {}
+        return Roles()
 
 
 def open_sources(

@@ -10,6 +10,7 @@ from deadpan.prediction import Prediction
 PROBABILITY, PREDICTED, ERROR = "sarcasm_probability", "sarcasm_predicted", "sarcasm_error"
 PICTURE_TEXT, WARNING = "sarcasm_picture_text", "sarcasm_warning"
 JUDGED_TEXT, LANGUAGE, OVERRULED = "sarcasm_text", "sarcasm_language", "sarcasm_overruled"
+JUDGED_CONTEXT = "sarcasm_context"
 SENTIMENT, SENTIMENT_SCORE = "intended_sentiment", "intended_sentiment_score"
 _DECIMALS = 6
 
@@ -33,6 +34,7 @@ COLUMNS = {
     LANGUAGE: AddedColumn(str, "language"),
     OVERRULED: AddedColumn(float, "overruled", "labels"),
     **{name: AddedColumn(str, None, name) for name in CHOSEN_COLUMNS.values()},
+    JUDGED_CONTEXT: AddedColumn(str, None, "threads"),
 }
 _PREDICTED_COLUMNS = [(name, kind, field) for name, (kind, field, _) in COLUMNS.items() if field]
 

@@ -29,9 +29,18 @@ _RANGE = r'(<(?:\w+:)?(?:{})\b[^>]*?\sref=")([A-Z]+\d+:[A-Z]+\d+)'
 
 
 def write_into_workbook(
-    table: XlsxTable, path: Path, added: Sequence[str], rows: Iterable[Mapping[str, Any]]
+    table: XlsxTable,
+    path: Path,
+    columns: Sequence[str],
+    added: Sequence[str],
+    rows: Iterable[Mapping[str, Any]],
 ) -> None:
-    """`rows` are the table's own, in order, with the columns `added`."""
+    """`rows` are the table's own, in order, with the columns `added`.
+
+    A column of the table that `columns` lacks is emptied.
+    """
+    if dropped := [name for name in table.columns if name not in columns]:
+        added, rows = [*added, *dropped], ({**row, **dict.fromkeys(dropped)} for row in rows)
     part = table.sheet_parts[table.sheet]
     with (
         table.file.open_bytes() as file,

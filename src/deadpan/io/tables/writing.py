@@ -66,10 +66,10 @@ def write_table(
             from deadpan.io.tables.parquet import write_parquet
 
             write_parquet(draft, columns, rows, types or {})
-        elif kind == "xlsx" and hasattr(like, "sheet"):
+        elif kind == "xlsx" and hasattr(like, "sheet") and like.header_number:  # type: ignore[union-attr]
             from deadpan.io.tables.workbook import write_into_workbook
 
-            write_into_workbook(like, draft, added, rows)  # type: ignore[arg-type]
+            write_into_workbook(like, draft, columns, added, rows)  # type: ignore[arg-type]
         elif kind == "xlsx":
             from deadpan.io.tables.xlsx import write_xlsx
 
