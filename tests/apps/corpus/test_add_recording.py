@@ -166,6 +166,22 @@ def test_voices_cut_the_items_and_can_be_named_later(folder, tmp_path, monkeypat
     assert "one by one" in corpus_command("add", folder, path, other, "--name", "1=Cy", status=2)
 
 
+def test_names_outlast_an_adding_that_knows_less(folder, tmp_path, monkeypatch):
+    hear_tones_as_voices(monkeypatch)
+    path = write_conversation(tmp_path / "talk.wav")
+    added_speakers(folder, path, "--name", "1=Ann", "--name", "2=Bo")
+    corpus_command("remove", folder, corpus_command("items", folder, "--json")[0]["id"])
+
+    def speakers():
+        items = corpus_command("items", folder, "--json")
+        second = next(item for item in items if item["speaker"] == "Bo")
+        return [turn["speaker"] for turn in second["context"]]
+
+    for flags in ([], ["--no-voices"]):
+        added_speakers(folder, path, *flags)
+        assert speakers() == ["Ann"]
+
+
 def test_a_guess_never_cuts_a_stored_item(folder, tmp_path, monkeypatch):
     hear_tones_as_voices(monkeypatch)
     path = write_conversation(tmp_path / "talk.wav")

@@ -15,7 +15,6 @@ from deadpan.apps.corpus.ingest.cuts import Cut, CutOptions, Span, plan_cuts
 from deadpan.apps.corpus.ingest.mending import (
     as_stored,
     earlier_items,
-    knows_more,
     line_of,
     mended,
     same_words,
@@ -98,8 +97,9 @@ def _mendings(
     """By their ids, the cuts that replace `stored` items whose words the subtitles have changed."""
     numbers = {row[0] for row in corpus.execute("SELECT item FROM corrections")}
     corrected = {line_of(item) for item in stored if item.number in numbers}
-    kept = corrected | {line_of(item) for n, item in earlier.items() if knows_more(item, cuts[n])}
-    changed = {item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, kept))}
+    changed = {
+        item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, corrected))
+    }
     paired = {item.id for item in earlier.values()}
     differing = (item for name, item in earlier.items() if line_of(item) != line_of(cuts[name]))
     for ids, remark in (

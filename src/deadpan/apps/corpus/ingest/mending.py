@@ -75,18 +75,22 @@ def same_words(cut: Cut, item: Item) -> bool:
     return cut.text == item.text and all(old.text == new.text for old, new in pairs)
 
 
-def knows_more(item: Item, cut: Cut) -> bool:
-    """Whether the item names a speaker for whom the cut has only a number."""
-    named = item.speaker is not None and not is_numbered(item.speaker)
-    return named and is_numbered(cut.speaker) and item.text == cut.text
+def _best_known(new: str | None, old: str | None) -> str | None:
+    """A name beats a numbered voice, and that beats no speaker. Of two alike, the new one wins."""
+    return max(new, old, key=lambda speaker: (speaker is not None, not is_numbered(speaker)))
 
 
 def mended(cut: Cut, item: Item, corrected: Collection[Turn]) -> Cut | None:
     """What should replace `item`, if its words differ. Annotators' `corrected` lines stay."""
     pairs = list(zip(item.context[::-1], cut.context[::-1], strict=False))
-    kept = {new: old for old, new in pairs if old in corrected}
-    line = line_of(item) if line_of(item) in corrected else line_of(cut)
-    if line == line_of(item) and all(old == new or new in kept for old, new in pairs):
+    kept = {
+        new: old
+        for old, new in pairs
+        if old in corrected or old == Turn(new.text, _best_known(new.speaker, old.speaker))
+    }
+    line = Turn(cut.text or "", _best_known(cut.speaker, item.speaker))
+    line = line_of(item) if line_of(item) in corrected else line
+    if line == line_of(item) and all(new in kept for _, new in pairs):
         return None
     context = tuple(kept.get(turn, turn) for turn in cut.context)
     return replace(cut, text=line.text, speaker=line.speaker, context=context)
