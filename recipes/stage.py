@@ -62,6 +62,7 @@ class Workshop:
             quick = has_bfloat16() and not torch.accelerator.is_available()
             further = {
                 "start_from": start and str(start),
+                **({"language": Detector.load(start, lazy=True).config.language} if start else {}),
                 **({"train.precision": "bf16"} if quick else {}),
             }
             config, parts = build_config(config=settings, settings=further), dataset.splits

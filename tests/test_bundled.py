@@ -16,6 +16,7 @@ from deadpan import DeadpanWarning, Detector, Sample, adapt, evaluate
 from deadpan.cli.main import main
 from deadpan.data.dataset import load_dataset
 from deadpan.errors import NothingToJudgeError
+from deadpan.evaluation.subspaces import read_subspaces
 from deadpan.store.folder import BUNDLED_FOLDER
 from deadpan.store.seen import are_among
 from recipes import corpora
@@ -300,3 +301,13 @@ def test_no_kind_of_wordless_row_stops_the_default_detector(tmp_path, capsys):
     first, *others = csv.DictReader(io.StringIO(capsys.readouterr().out))
     assert first["sarcasm_predicted"] == "0"
     assert ["nothing to judge" in row["sarcasm_error"] for row in others] == [True] * 3
+
+
+def test_a_report_on_post_does_not_open_its_original(post, monkeypatch):
+    monkeypatch.setattr(Detector, "in_torch", None)
+    assert read_subspaces(post, [Sample("Oh good", label=1)]) is None
+
+
+def test_the_original_knows_the_rows_of_its_export(post):
+    original = Detector.load(BUNDLED_FOLDER / "post" / "original", lazy=True)
+    assert np.array_equal(original.seen["train"], post.seen["train"])

@@ -7,7 +7,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from deadpan import InputError
+from deadpan import InputError, Sample
 from deadpan.estimator import SarcasmClassifier
 from tests.support import tiny
 
@@ -54,3 +54,12 @@ def test_misuse_is_refused():
             SarcasmClassifier().fit(TEXTS[:2], labels)
     with pytest.raises(InputError, match="already trained"):
         SarcasmClassifier("post", architecture="svm").fit(["a", "b"], [0, 1])
+
+
+def test_an_adapted_threshold_counts_and_a_row_with_no_verdict_is_named(tiny_detector, tmp_path):
+    steps = [{"step": "language", "served": ["en"]}, *tiny_detector.manifest.steps]
+    tiny_detector.changed(steps=steps, threshold=0).save(tmp_path)
+    classifier = SarcasmClassifier(tmp_path).fit(TEXTS, LABELS)
+    assert classifier.predict(TEXTS[:20]).all()
+    with pytest.raises(InputError, match="row 1"):
+        classifier.predict([TEXTS[0], Sample("grazie mille", language="it")])

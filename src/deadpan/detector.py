@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,6 +20,7 @@ from deadpan.predictor import Judged, Predictor, as_sample, chunked
 from deadpan.sample import MODALITIES, Sample
 from deadpan.steps.base import Case, Kit, run_steps
 from deadpan.steps.calibration import chance, check_base_rate, check_threshold, logit
+from deadpan.steps.labels import Labels
 from deadpan.store import downloads
 from deadpan.store import folder as stored
 from deadpan.store.cache import FeatureCache
@@ -171,9 +171,7 @@ class Detector(StoredDetector, Predictor):
         if (chosen := self.steps[-1].pick(sample)) is None:
             return self
         if (key := (chosen, self._threshold, self._base_rate)) not in self._picked:
-            member = copy.copy(self.members[chosen])
-            _, member._threshold, member._base_rate = key
-            self._picked[key] = member
+            self._picked[key] = self.asked_alike(self.members[chosen])
         return self._picked[key].pick(sample)
 
     def explain(self, sample: Sample | str) -> Explanation:
@@ -212,6 +210,11 @@ class Detector(StoredDetector, Predictor):
             m.has_labels for m in self.members.values()
         )
 
+    def remembers(self, sample: Sample) -> bool:
+        """Whether it or a member holds a person's label for `sample`."""
+        own = any(isinstance(step, Labels) and step.holds(sample) for step in self.steps)
+        return own or any(member.remembers(sample) for member in self.members.values())
+
     @property
     def threshold(self) -> float:
         """The probability from which a verdict is sarcastic. It may be set."""
@@ -230,7 +233,9 @@ class Detector(StoredDetector, Predictor):
     @property
     def fingerprint(self) -> str:
         """Equal only for detectors that give the same verdicts."""
-        return digest([self._identity, self.threshold, self.base_rate, self.options.ocr])
+        own = [self._identity, self.threshold, self.base_rate, self.options.ocr]
+        asked = [self._threshold, self._base_rate]  # which overrule those of every member
+        return digest(own + asked if self.members and asked != [None, None] else own)
 
     def __repr__(self) -> str:
         kind = self.config.architecture if self.manifest.config else self.steps[-1].step

@@ -1,6 +1,6 @@
 """deadpan as a scikit-learn classifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +14,10 @@ from deadpan.errors import InputError
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label
 from deadpan.io.frames import is_frame, samples_from_frame
+from deadpan.prediction import Prediction
 from deadpan.predictor import as_sample
 from deadpan.sample import Sample
+from deadpan.steps.calibration import check_threshold
 
 __all__ = ["SarcasmClassifier"]
 
@@ -29,7 +31,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         model: A trained detector's name or folder.
-        threshold: The probability from which `predict` says sarcastic.
+        threshold: The probability from which `predict` says sarcastic. Default: the detector's.
         random_state: The seed of the training.
     """
 
@@ -43,7 +45,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         modalities: str | Sequence[str] | None = None,
         settings: Mapping[str, Any] | None = None,
         columns: Mapping[str, str] | None = None,
-        threshold: float = 0.5,
+        threshold: float | None = None,
         device: str | None = None,
         random_state: int | None = None,
     ) -> None:
@@ -63,8 +65,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         samples, labels = self._samples(X), column_or_1d(y, warn=True)
         if len(samples) != len(labels):
             raise InputError(f"X has {len(samples):,} rows and y has {len(labels):,}")
-        if not 0 <= self.threshold <= 1:
-            raise InputError(f"the threshold must lie between 0 and 1, not {self.threshold}")
+        check_threshold(self.threshold)
         self.classes_ = unique_labels(labels)
         meanings = [parse_label(name) for name in self.classes_.tolist()]
         if sorted(meanings) != [0, 1]:
@@ -82,16 +83,25 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[rows, 2], in the order of `classes_`."""
-        check_is_fitted(self, "detector_")
-        sarcasm = np.array([p.probability for p in self.detector_.predict_many(self._samples(X))])
+        sarcasm = np.array([verdict.probability for verdict in self._verdicts(X)])
         return np.column_stack(
             [1 - sarcasm, sarcasm] if self._sarcastic else [sarcasm, 1 - sarcasm]
         )
 
     def predict(self, X: Any) -> np.ndarray:
         """One of `classes_` for each row. A row that cannot be judged raises InputError."""
-        sarcastic = self.predict_proba(X)[:, self._sarcastic] >= self.threshold
+        sarcastic = [
+            verdict.sarcastic if self.threshold is None else verdict.probability >= self.threshold
+            for verdict in self._verdicts(X)
+        ]
         return np.asarray(self.classes_[np.where(sarcastic, self._sarcastic, 1 - self._sarcastic)])
+
+    def _verdicts(self, X: Any) -> Iterator[Prediction]:
+        check_is_fitted(self, "detector_")
+        for row, result in enumerate(self.detector_.try_many(self._samples(X))):
+            if isinstance(result, InputError):
+                raise InputError(f"X, row {row}: {result}") from result
+            yield result
 
     def _train(self, samples: list[Sample]) -> Detector:
         from deadpan.training.configure import build_config

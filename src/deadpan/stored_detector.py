@@ -97,6 +97,12 @@ class StoredDetector:
         folders = sorted((self.folder / stored.SEEDS).glob("[0-9]*")) if self.folder else []
         return [self._open(replace(self.options, name=f, revision=None), f) for f in folders]
 
+    def asked_alike(self, other: Self) -> Self:
+        """A member or another seed, with the threshold and base rate that this one was given."""
+        other = copy.copy(other)
+        other._threshold, other._base_rate = self._threshold, self._base_rate
+        return other
+
     @property
     def _main(self) -> Self:
         """Itself if it has a network, and else the member that has the last word on a text."""

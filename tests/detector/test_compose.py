@@ -7,6 +7,8 @@ import pytest
 from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
 from deadpan.compose import cascade, router
 from deadpan.export import export
+from deadpan.steps.base import Kit
+from deadpan.steps.stack import Stack
 from tests.support import tiny
 from tests.support.media import tone, write_video
 from tests.support.scripted_detector import scripted_detector, sigmoid
@@ -111,3 +113,37 @@ def test_evaluating_says_when_the_members_thresholds_differ():
     assert [verdict.sarcastic for verdict in both.predict_many(rows)] == [True, False]
     with pytest.warns(DeadpanWarning, match="1 of them the other verdict"):
         evaluate(both, rows)
+
+
+def test_adapting_never_replaces_the_router_that_it_starts_from(tiny_detector, tmp_path):
+    router({"a": tiny_detector, "b": tiny_detector}, {"a": ["tags"]}).save(tmp_path)
+    for output in (tmp_path, tmp_path / "a"):
+        with pytest.raises(InputError, match="also the input"):
+            adapt(POSTS, output, model=tmp_path)
+
+
+def test_a_cascade_does_not_settle_a_row_that_its_careful_member_remembers():
+    careful = adapt([Sample("the <b>report</b>", label=1)], model=scripted_detector())
+    both = cascade(scripted_detector(), careful, 0.2, 0.8)
+    assert [v.sarcastic for v in both.predict_many(["the <b>report</b>", "report"])] == [1, 0]
+
+
+def test_a_stack_is_not_told_its_members_labels(tiny_detector):
+    rows = [post.replace(text=f"{post.text} {n}", tags=()) for n, post in enumerate(POSTS)]
+    member = adapt(rows, model=tiny_detector)
+    given = Stack(step="stack", member="verdict").derive(rows, Kit(members={"verdict": member}))
+    unlabelled = member.changed(steps=member.manifest.steps[:-1])
+    assert [each["sarcasm"].item() for each in given] == pytest.approx(
+        odds(unlabelled, rows), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(("text", "weights"), [("great day", [1, 0]), ("love day", [3, 0])])
+def test_a_cascade_is_explained_by_the_member_that_gave_the_verdict(text, weights):
+    both = cascade(scripted_detector(), scripted_detector(base_rate=0.25), 0.6, 0.8)
+    assert [word.weight for word in both.explain(text).words] == pytest.approx(weights, abs=1e-4)
+
+
+def test_a_base_rate_that_changes_any_member_changes_the_fingerprint():
+    given = Detector.load(lazy=True, base_rate=Detector.load("post", lazy=True).base_rate)
+    assert given.fingerprint != Detector.load(lazy=True).fingerprint

@@ -1,4 +1,5 @@
 import json
+import shutil
 from statistics import mean, stdev
 
 import numpy as np
@@ -7,11 +8,13 @@ from scipy.stats import binomtest
 from scipy.stats import t as student
 from sklearn.metrics import f1_score, roc_auc_score
 
-from deadpan import DeadpanWarning, Detector, Sample, adapt
+from deadpan import DeadpanWarning, Detector, InputError, Sample, adapt, evaluate, train
 from deadpan.cli.main import main
-from deadpan.evaluation.compare import _over_seeds, compare
+from deadpan.data.labelled import Dataset
+from deadpan.evaluation.compare import _against_best, _over_seeds, compare
 from deadpan.evaluation.significance import holm
 from deadpan.io.tables import read_table, write_table
+from deadpan.store.seen import are_among, row_hashes
 from tests.support import tiny
 from tests.support.labelling import write_csv
 from tests.support.scripted_detector import scripted_detector, sigmoid
@@ -147,3 +150,60 @@ def test_without_labels_the_verdicts_that_differ_are_listed(run, tiny_detector, 
     assert answer["detectors"]["old"]["fingerprint"] == tiny_detector.fingerprint
     assert "differ on 1 of 3 rows" in run("compare", *models)
     assert "only two detectors" in run("compare", *models[:2], status=2)
+
+
+def numbered(name):
+    return [post.replace(text=f"{post.text} {name}{n}", tags=()) for n, post in enumerate(POSTS)]
+
+
+@pytest.mark.parametrize("key", ["start_from", "encoders.text.start_from"])
+def test_training_further_forgets_no_row_and_serves_any_language(tiny_settings, tmp_path, key):
+    settings = tiny_settings | {"train.epochs": 1, "encoders.text.tune": "top"}
+    train(numbered("a"), tmp_path / "a", modalities="text", settings=settings | {"language": "en"})
+    italian = [post.replace(language="it") for post in numbered("b")]
+    train(
+        italian, tmp_path / "b", modalities="text", settings=settings | {key: str(tmp_path / "a")}
+    )
+    assert evaluate(Detector.load(tmp_path / "b"), numbered("a")).seen == 160
+
+
+def test_a_long_reply_is_known_with_other_turns_and_a_short_one_is_not():
+    long, short = "what a lovely day this is again", "yeah right"
+    seen = {"train": row_hashes([Sample(text, context=["a", "b"]) for text in (long, short)])}
+    asked = [Sample(long, context="b"), Sample(short, context="b"), Sample(long, tags="dog")]
+    assert are_among(asked, seen, "train").tolist() == [True, False, False]
+
+
+def test_the_training_split_is_compared_only_on_request_and_the_caption_says_so(tiny_detector):
+    rows = numbered("a")[:30]
+    models = {"plain": tiny_detector, "adapted": adapt(rows, model=tiny_detector)}
+    data = Dataset("rows", {"train": rows})
+    with pytest.raises(InputError, match="keep_seen"):
+        compare(data, models, split="train")
+    title = compare(data, models, split="train", keep_seen=True).title
+    assert "30 rows that a model learned from are kept" in title
+
+
+def test_one_models_own_test_split_serves_all(tiny_detector, tiny_settings):
+    mine = train(numbered("a"), modalities="text", settings=tiny_settings | {"train.epochs": 1})
+    table = compare(numbered("a"), {"plain": tiny_detector, "mine": mine}, split="test")
+    assert "test: 20 rows" in table.title
+
+
+def test_a_base_rate_reaches_every_seed(tiny_detector_folder, tmp_path):
+    shutil.copytree(tiny_detector_folder, tmp_path / "two")
+    shutil.copytree(tiny_detector_folder, tmp_path / "two" / "seeds" / "1")
+    two = Detector.load(tmp_path / "two", base_rate=1e-4)
+    table = compare(numbered("a"), {"two": two, "plain": Detector.load(tiny_detector_folder)})
+    ours, plain = (result.details["accuracy"] for result in table.results)
+    assert ours["deviation"] == 0 and ours["value"] < plain["value"]
+
+
+def test_many_equal_models_are_seldom_told_apart():
+    random, false = np.random.default_rng(0), 0
+    for _ in range(200):
+        values = random.normal(0.7, 0.02, 10)
+        scores = {str(n): (v, random.normal(v, 0.02, 10_000), {}) for n, v in enumerate(values)}
+        behind = [each["against_best"] for each in _against_best(scores).values()]
+        false += any(each and each["p"] < 0.05 for each in behind)
+    assert false <= 0.07 * 200

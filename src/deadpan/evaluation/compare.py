@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from deadpan.data.dataset import DataSource, load_dataset
 from deadpan.data.labelled import Dataset
+from deadpan.detector import Detector
 from deadpan.errors import InputError, warn
 from deadpan.evaluation.evaluate import evaluate_rows
 from deadpan.evaluation.held_out import rows_to_score, unseen
@@ -64,12 +66,10 @@ def compare(
         raise InputError("a comparison needs two different detectors or files of predictions")
     dataset = load_dataset(data, columns)
     title, rows = rows_to_score(dataset, split, [*detectors.values()])
-    fair = unseen(rows, dataset, title, [*detectors.values()], keep_seen)
-    offered, seen = [sample for sample in fair if sample.label is not None], len(rows) - len(fair)
+    fair, seen = unseen(rows, dataset, [*detectors.values()], keep_seen)
+    offered = [sample for sample in fair if sample.label is not None]
     verdicts = {
-        name: [
-            _verdicts(each, offered, dataset) for each in (one, *getattr(one, "other_seeds", ()))
-        ]
+        name: [_verdicts(each, offered, dataset) for each in _seeds_of(one)]
         for name, one in detectors.items()
     }
     verdicts |= {str(file): [read_predictions(file, rows, dataset)] for file in predictions}
@@ -97,8 +97,9 @@ def compare(
     ]
     cells = [Column(heading, _cell(metric)) for metric, heading in METRICS.items()]
     title = f"{dataset.name}, {title}: {len(shared):,} rows, {labels.sum():,} sarcastic"
+    fate = "kept, and flatter it" if keep_seen else "left out"
     return ResultTable(
-        title + f"; {seen:,} rows that a model learned from are left out" * bool(seen),
+        title + f"; {seen:,} rows that a model learned from are {fate}" * bool(seen),
         [Column("Model", lambda result: result.row), *cells],
         results,
         _LEGEND + _SEEDS * (len(runs) > len(verdicts)),
@@ -122,6 +123,12 @@ def gaps_to_the_best(table: ResultTable) -> ResultTable:
     return ResultTable(
         "Differences from the best, in points", [table.columns[0], *cells], table.results
     )
+
+
+def _seeds_of(predictor: Predictor) -> list[Predictor]:
+    if not isinstance(predictor, Detector):
+        return [predictor]
+    return [predictor, *map(predictor.asked_alike, predictor.other_seeds)]
 
 
 def _verdicts(detector: Predictor, samples: Sequence[Sample], dataset: Dataset) -> Verdicts:
@@ -162,17 +169,18 @@ def _against_best(scores: Mapping[str, Any]) -> dict[str, Any]:
         interval = interval_of(drawn.clip(0, 1))
         found[name] = {"value": value, "interval": interval, "against_best": None, **seeds}
     best = max(known, key=lambda name: known[name][0], default="")
-    behind = {n: drawn - known[best][1] for n, (v, drawn, _) in known.items() if v < known[best][0]}
-    for (name, gaps), p in zip(
-        behind.items(), holm([*map(bootstrap_p, behind.values())]), strict=True
-    ):
-        gap = known[name][0] - known[best][0]
-        found[name]["against_best"] = {
-            "best": best,
-            "gap": gap,
-            "interval": interval_of(gaps),
-            "p": p,
-        }
+    # The rows chose the best, so any pair might have been tested, and the correction counts all.
+    pairs = list(combinations(known, 2))
+    p_values = holm([bootstrap_p(known[first][1] - known[second][1]) for first, second in pairs])
+    p_of = dict(zip(map(frozenset, pairs), p_values, strict=True))
+    for name, (value, drawn, _) in known.items():
+        if value < known[best][0]:
+            found[name]["against_best"] = {
+                "best": best,
+                "gap": value - known[best][0],
+                "interval": interval_of(drawn - known[best][1]),
+                "p": p_of[frozenset((name, best))],
+            }
     return found
 
 

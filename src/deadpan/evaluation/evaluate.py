@@ -116,7 +116,7 @@ def evaluate(
     dataset = load_dataset(data, columns)
     keep_seen = keep_seen or str(split).lower() == "all"  # every row was asked for
     split, rows = rows_to_score(dataset, split, [detector])
-    fair = unseen(rows, dataset, split, [detector], keep_seen)
+    fair = rows if split == "train" else unseen(rows, dataset, [detector], keep_seen)[0]
     return replace(evaluate_rows(detector, fair, dataset, split), seen=len(rows) - len(fair))
 
 

@@ -15,9 +15,8 @@ from deadpan.io.cells import SPLIT_NAMES
 from deadpan.predictor import Predictor
 from deadpan.progress import note
 from deadpan.sample import Sample
-from deadpan.store.seen import are_among
+from deadpan.store.seen import LEARNED, are_among
 
-_LEARNED = ("train", "adapted")
 _SAME_TABLE = 0.9  # a table that holds this share of the training rows is the one trained on
 
 
@@ -28,16 +27,20 @@ def rows_to_score(
     if not dataset.samples:
         raise InputError(f"{dataset.name} has no rows to evaluate")
     picked: list[Predictor | None] = [each.pick(dataset.samples[0]) for each in predictors]
-    splits = [_choose_split(dataset, split, each) for each in picked or [None]]
+    split = split and SPLIT_NAMES.get(split.lower(), split.lower())
+    splits = [found for each in picked or [None] if (found := _choose_split(dataset, split, each))]
+    if not splits:
+        names = ", ".join(dict.fromkeys([*dataset.splits, "all"]))
+        raise InputError(f"{dataset.name} has no {split} split; choose from {names}")
     return min(splits, key=lambda found: len(found[1]))
 
 
 def unseen(
-    rows: list[Sample], dataset: Dataset, split: str, predictors: Sequence[Predictor], keep: bool
-) -> list[Sample]:
-    """The `rows` that none of `predictors` learned from; with `keep`, all of them."""
+    rows: list[Sample], dataset: Dataset, predictors: Sequence[Predictor], keep: bool
+) -> tuple[list[Sample], int]:
+    """The `rows` that no predictor learned from, or with `keep` all; and how many were learned."""
     seen = np.zeros(len(rows), bool)
-    for predictor in predictors if split != "train" else ():
+    for predictor in predictors:
         seen |= _learned_from(predictor, rows, dataset)
     who = "one of the detectors" if len(predictors) > 1 else "the detector"
     told = f"{who} learned from {seen.sum():,} of these {len(rows):,} rows"
@@ -45,13 +48,12 @@ def unseen(
         raise InputError(f"{told}; give rows that it has not seen, or add `keep_seen`")
     if seen.any():
         warn(f"{told}, which {'flatter it' if keep else 'are left out'}")
-    return rows if keep else list(compress(rows, ~seen))
+    return rows if keep else list(compress(rows, ~seen)), int(seen.sum())
 
 
 def _choose_split(
     dataset: Dataset, split: str | None, detector: Predictor | None
-) -> tuple[str, list[Sample]]:
-    split = split and SPLIT_NAMES.get(split.lower(), split.lower())
+) -> tuple[str, list[Sample]] | None:
     if split == "all":
         return split, dataset.samples
     wanted = split or "test"
@@ -61,8 +63,7 @@ def _choose_split(
         note(f"The detector was trained on this data; scoring the {wanted} split that it made.")
         return wanted, rows
     if split:
-        names = ", ".join(dict.fromkeys([*dataset.splits, "all"]))
-        raise InputError(f"{dataset.name} has no {split} split; choose from {names}")
+        return None
     if "valid" in dataset.splits:
         return "valid", dataset.splits["valid"]
     return "all", dataset.samples
@@ -75,7 +76,7 @@ def _own_split(dataset: Dataset, wanted: str, detector: Detector) -> list[Sample
     if detector.manifest.data.fingerprint == fingerprint(dataset.samples):
         return with_splits(dataset, detector.config.seed).splits[wanted]
     rows = dataset.samples
-    learned, held = (are_among(rows, detector.seen, *p) for p in (_LEARNED, ["valid"]))
+    learned, held = (are_among(rows, detector.seen, *p) for p in (["train", "adapted"], ["valid"]))
     if not learned.any() or learned.sum() < _SAME_TABLE * detector.manifest.data.sizes.get(
         "train", np.inf
     ):
@@ -100,7 +101,7 @@ def _learned_from(predictor: Predictor, samples: Sequence[Sample], dataset: Data
             found |= _are_in(samples, [with_splits(dataset, manifest.config.seed).splits["train"]])
         elif "all" in dataset.splits and Path(dataset.name).name == Path(manifest.data.name).name:
             warn(f"the detector was trained on a table called {dataset.name}; its rows flatter it")
-    return found | are_among(samples, predictor.seen, *_LEARNED)
+    return found | are_among(samples, predictor.seen, *LEARNED)
 
 
 def _are_in(samples: Sequence[Sample], parts: Sequence[Sequence[Sample]]) -> np.ndarray:

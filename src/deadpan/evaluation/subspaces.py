@@ -46,6 +46,11 @@ def read_subspaces(detector: Detector, samples: Sequence[Sample]) -> Subspaces |
     """For a fixed random choice of `samples`. None if the detector has no subspaces to show."""
     if find_spec("torch") is None:
         return None
+    from deadpan.models.dmmd.model import DMMD
+    from deadpan.models.registry import find_architecture
+
+    if not issubclass(find_architecture(detector.config.architecture), DMMD):
+        return None  # before its torch original is opened, which may need a download
     chosen, names = (
         random.Random(0).sample(list(samples), min(_SHOWN, len(samples))),
         [*SUBSPACES, "present"],

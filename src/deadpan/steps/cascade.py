@@ -33,6 +33,7 @@ class Cascade(Step):
         beyond = set(careful.modalities) - set(quick.modalities)
         # Only the careful one can give what `adapt` and the plots ask for.
         tried = [] if kit.wanted else [c for c in cases if not any(map(c.sample.has, beyond))]
+        tried = [case for case in tried if not careful.remembers(case.sample)]
         trials = [Case(case.sample) for case in tried]
         quick.run(trials, kit.cache)
         for case, trial in zip(tried, trials, strict=True):

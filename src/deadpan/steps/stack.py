@@ -36,9 +36,9 @@ class Stack(Derivation):
         return digest([sample.text, earlier]) if sample.has("text") else None
 
     def _asked(self, sample: Sample) -> Sample:
-        """Whether the language is served is for the outer detector to say."""
+        """The outer detector says which languages are served. A label would give the answer."""
         context = sample.context if self.context else ()
-        return Sample(sample.text, context=context, masked=["language"])
+        return Sample(sample.text, context=context, masked=["language", "labels"])
 
     def derive(self, samples: Sequence[Sample], kit: Kit) -> list[Arrays | InputError]:
         cases = [Case(self._asked(sample)) for sample in samples]

@@ -15,16 +15,19 @@ from deadpan.errors import InputError
 from deadpan.files import check_version
 from deadpan.io.columns import MEDIA
 from deadpan.io.media.source import content_hash
+from deadpan.io.prose import word_count
 from deadpan.sample import Sample
 from deadpan.store import migrate
-from deadpan.store.folder import SEEN
+from deadpan.store.folder import ORIGINAL, SEEN
 
 FORMAT_VERSION = 3
 # 40 bits of each hash are kept. Of a million new rows, one is then mistaken for one of a million.
 _DROPPED_BITS = 24
+_TELLING_WORDS = 6  # a shorter reply recurs by chance, so it is known only with its context
 
-# For "train", "valid" and "adapted", the `row_hashes`.
+# For "train", "valid", "adapted" and "inherited", the `row_hashes`.
 Seen = dict[str, np.ndarray]
+LEARNED = ("train", "adapted", "inherited")
 
 
 def row_hash(sample: Sample) -> bytes:
@@ -46,12 +49,27 @@ def are_among(samples: Sequence[Sample], seen: Seen, *parts: str) -> np.ndarray:
     if not (stored := {name: seen[name] for name in seen if name.partition(".")[0] in parts}):
         return found
     hashes = list(map(_hashes, samples))
+    for sample, own in zip(samples, hashes, strict=True):
+        # Corpora that share a reply cut its context at different turns.
+        if "alone" in own and sample.context and word_count(sample.text) >= _TELLING_WORDS:
+            own["reply"] = _hash(plain_text(sample), ())
     for name, known in stored.items():
-        for kind in ("words",) if name.endswith(migrate.BY_WORDS) else ("image", "tags", "alone"):
+        is_by_words = name.endswith(migrate.BY_WORDS)
+        for kind in ("words",) if is_by_words else ("image", "tags", "alone", "reply"):
             asked = [row for row, own in enumerate(hashes) if kind in own]
             theirs = np.frombuffer(b"".join(hashes[row][kind] for row in asked), "<i8")
             found[asked] |= np.isin(theirs >> _DROPPED_BITS, known >> _DROPPED_BITS)
     return found
+
+
+def with_learned(own: Seen, origin: Seen) -> Seen:
+    """The record of a detector that began as another, which has not forgotten its rows."""
+    joined = dict(own)
+    for name, rows in origin.items():
+        if (part := name.partition(".")[0]) in LEARNED:
+            key = name.replace(part, "inherited")
+            joined[key] = np.append(joined.get(key, rows[:0]), rows)
+    return joined
 
 
 def _hashes(sample: Sample) -> dict[str, bytes]:
@@ -81,8 +99,10 @@ def write_seen(folder: Path, seen: Seen) -> None:
 
 
 def read_seen(folder: Path | None) -> Seen:
-    if folder is None or not (folder / SEEN).is_file():
+    if folder is None:
         return {}
+    if not (folder / SEEN).is_file():  # an original shares the record of its export
+        return read_seen(folder.parent) if folder.name == ORIGINAL else {}
     try:
         with safetensors.safe_open(folder / SEEN, "np") as stored:
             version = int(stored.metadata()["format_version"])

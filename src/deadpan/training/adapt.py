@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from itertools import compress
+from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
@@ -94,9 +95,9 @@ def adapt(
     dataset = load_dataset(data, columns, need_labels=False)
     labelled = _labelled(dataset)
     given = model if isinstance(model, Detector) else Detector.load(model, device=device)
+    if output is not None:
+        refuse_overwrite(output, _folders_of(given))
     given = _for_most_texts(given, labelled)
-    if output is not None and given.folder:
-        refuse_overwrite(output, [given.folder])
     while cascade := given.manifest.step("cascade"):
         note("Only the careful member of the cascade is adapted, so the result has its speed")
         given = _for_most_texts(given.members[cascade["careful"]], labelled)
@@ -150,6 +151,11 @@ def adapt(
     if output is not None:
         detector.save(output)
     return detector
+
+
+def _folders_of(detector: Detector) -> list[Path]:
+    inner = [folder for member in detector.members.values() for folder in _folders_of(member)]
+    return [detector.folder, *inner] if detector.folder else inner
 
 
 def _for_most_texts(detector: Detector, samples: Sequence[Sample]) -> Detector:
@@ -262,10 +268,10 @@ def _least_change(
         best = offer(
             "top layers", base, Readings(held_out, np.zeros((len(labels), 0)), labels), [None]
         )
-    if best.level == "top layers" and base.folder:
+    if best.level == "top layers":
         from deadpan.training.top_layers import tune_top_layers
 
-        best = best._replace(detector=tune_top_layers(base.folder, samples, device, seed))
+        best = best._replace(detector=tune_top_layers(base, samples, device, seed))
     return best
 
 
@@ -292,7 +298,7 @@ def _top_layers_held_out(
     held_out = np.zeros(len(samples))
     for fold in track(range(_FOLDS), "Trying the top layers"):
         seen, unseen = ([*compress(samples, (folds == fold) == held)] for held in (False, True))
-        tuned = tune_top_layers(base.folder, seen, device, seed)
+        tuned = tune_top_layers(base, seen, device, seed)
         held_out[folds == fold] = _readings(unseen, _read(tuned, unseen)).log_odds
     return held_out
 

@@ -71,7 +71,7 @@ def _inherited(name: str, preset: str) -> dict[str, Any]:
     """What a network must share with the one that it starts from. A preset may tune it its way."""
     config = trainable(name)[1].config
     assert config is not None
-    values = config.model_dump(exclude={"train", "seed", "start_from"})
+    values = config.model_dump(exclude={"train", "seed", "start_from", "language"})
     for stream, encoder in values["encoders"].items():
         encoder["start_from"] = None
         if "tune" in PRESETS[preset].get("encoders", {}).get(stream, {}):

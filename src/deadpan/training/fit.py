@@ -24,11 +24,11 @@ from deadpan.steps.calibration import Calibration, fit_calibration, share_of_sar
 from deadpan.store.cache import FeatureCache
 from deadpan.store.card import write_card
 from deadpan.store.manifest import Manifest, TrainingData
-from deadpan.store.seen import row_hashes
+from deadpan.store.seen import read_seen, row_hashes, with_learned
 from deadpan.stored_detector import LoadOptions
 from deadpan.training.checkpoint import Checkpoint
 from deadpan.training.checks import check_samples
-from deadpan.training.configure import choose_modalities
+from deadpan.training.configure import choose_modalities, trainable
 from deadpan.training.devices import make_accelerator
 from deadpan.training.examples import Examples
 from deadpan.training.learning import learn, untrained_modules
@@ -134,6 +134,9 @@ class Trainer:
         detector = Detector(manifest, backend, members, options=LoadOptions(device=self.device))
         detector.card, detector.log = write_card(manifest), log
         detector.seen = {"train": row_hashes(self.train), "valid": row_hashes(self.valid)}
+        origins = [config.start_from, *(each.start_from for each in config.streams.values())]
+        for origin in filter(None, origins):
+            detector.seen = with_learned(detector.seen, read_seen(trainable(origin)[0]))
         if accelerator.is_main_process:
             if finish:
                 finish(detector)

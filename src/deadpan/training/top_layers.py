@@ -1,7 +1,6 @@
 """The largest change that `adapt` makes."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from deadpan.detector import Detector
 from deadpan.progress import quietly
@@ -22,10 +21,11 @@ _TRAINING = {
 
 
 def tune_top_layers(
-    folder: Path, samples: Sequence[Sample], device: str | None, seed: int
+    base: Detector, samples: Sequence[Sample], device: str | None, seed: int
 ) -> Detector:
-    """The detector in `folder`, trained on a little further. It is not calibrated."""
-    config = build_config(config={"start_from": str(folder), "train": _TRAINING, "seed": seed})
+    """A saved detector, trained on a little further. It is not calibrated."""
+    kept = {"start_from": str(base.folder), "language": base.config.language}
+    config = build_config(config=kept | {"train": _TRAINING, "seed": seed})
     top = {"tune": "top", "top_layers": _TUNED_LAYERS}
     if config.encoders["text"].tune == "adapters":
         top = {"adapter_layers": _TUNED_LAYERS}
