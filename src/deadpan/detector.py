@@ -174,6 +174,18 @@ class Detector(StoredDetector, Predictor):
             self._picked[key] = self.asked_alike(self.members[chosen])
         return self._picked[key].pick(sample)
 
+    def giver_of(self, verdict: Prediction, sample: Sample) -> Detector:
+        """The one that gave `verdict`. Of a cascade, only the verdict tells which member it was."""
+        picked = self.pick(sample)
+        if not (cascade := picked.manifest.step("cascade")):
+            return picked
+        quick, careful = (
+            picked.asked_alike(picked.members[cascade[m]]) for m in ("quick", "careful")
+        )
+        (own,) = careful.judge([sample])
+        is_careful = isinstance(own, Prediction) and abs(own.log_odds - verdict.log_odds) < 1e-4
+        return (careful if is_careful else quick).giver_of(verdict, sample)
+
     def explain(self, sample: Sample | str) -> Explanation:
         """Find what drove the verdict on a Sample or a text.
 

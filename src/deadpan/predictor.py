@@ -69,6 +69,10 @@ class Predictor(ABC):
         """The one that judges `sample`: itself, unless it is a router."""
         return self
 
+    def giver_of(self, verdict: Prediction, sample: Sample) -> Predictor:
+        """The one that gave `verdict`: itself, unless it is made of others."""
+        return self
+
     def predict(
         self,
         text: str | Sample | None = None,

@@ -43,7 +43,8 @@ def test_tables_that_name_their_text_differently(run, names):
     run("score", "0.csv", "1.csv", "-o", "scored.csv")
     assert len(label(run, "scored.csv", 12)) == 12
     assert run("score", "0.csv", "1.csv", "-o", "again.csv")["overruled"] == 12
-    assert run("adapt", "scored.csv", "-o", "mine")["rows"] == 12
+    for labelled in ("scored.csv", "sheet.csv"):
+        assert run("adapt", labelled, "-o", "mine")["rows"] == 12
 
 
 def test_equal_replies_to_different_turns_keep_their_own_labels(run):
@@ -57,6 +58,16 @@ def test_equal_replies_to_different_turns_keep_their_own_labels(run):
     for output, model in (("again.csv", []), ("other/again.csv", ["--model", "mine"])):
         assert run("score", "chat.csv", "--thread", "-o", output, *model)["overruled"] == 4
         assert [row["sarcasm_predicted"] for row in read_csv(Path(output))] == list("0100")
+
+
+def test_a_reply_keeps_its_label_with_or_without_its_thread(run):
+    rows = [[n + 1, n or "", text] for n, text in enumerate(TEXTS[:3])]
+    write_csv(Path("a.csv"), ["id", "parent_id", "text"], rows)
+    run("score", "a.csv", "--thread", "-o", "scored.csv")
+    label(run, "scored.csv", 3)
+    assert run("score", "a.csv", "-o", "again.csv")["overruled"] == 3
+    write_csv(Path("a.csv"), ["id", "parent_id", "text"], rows[1:])
+    assert run("score", "a.csv", "--thread", "-o", "again.csv")["overruled"] == 2
 
 
 @pytest.mark.parametrize("flag", ["text=body", "title="])
@@ -95,7 +106,8 @@ def test_nobody_is_asked_twice(run):
     label(run, "scored.csv", 10)
     run("score", "a.csv", "-o", "again.csv")
     dealt = run("review", "again.csv", "-o", "more.csv", "--chosen", "5", "--random", "12")
-    assert (dealt["labelled"], dealt["waiting"]) == (10, 7)
+    assert (dealt["random"], dealt["chosen"]) == (2, 5)
+    assert run("summarise", "again.csv")["checked"] == 10
 
 
 def test_another_tools_sentiment_is_not_learned_from_a_sheet(run):

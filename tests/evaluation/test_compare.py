@@ -203,7 +203,15 @@ def test_many_equal_models_are_seldom_told_apart():
     random, false = np.random.default_rng(0), 0
     for _ in range(200):
         values = random.normal(0.7, 0.02, 10)
-        scores = {str(n): (v, random.normal(v, 0.02, 10_000), {}) for n, v in enumerate(values)}
+        scores = {str(n): (v, random.normal(v, 0.02, 1000), {}) for n, v in enumerate(values)}
         behind = [each["against_best"] for each in _against_best(scores).values()]
         false += any(each and each["p"] < 0.05 for each in behind)
     assert false <= 0.07 * 200
+
+
+def test_a_wide_gap_is_marked_however_many_models_there_are():
+    random = np.random.default_rng(0)
+    values = [0.95, *[0.55] * 14]
+    scores = {str(n): (v, random.normal(v, 0.02, 1000), {}) for n, v in enumerate(values)}
+    _, *others = _against_best(scores).values()
+    assert max(each["against_best"]["p"] for each in others) < 0.001

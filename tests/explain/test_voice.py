@@ -38,6 +38,9 @@ class HearsPitchAlone:
     def pick(self, sample):
         return self
 
+    def giver_of(self, verdict, sample):
+        return self
+
     def try_many(self, samples, cache=False):
         for sample in samples:
             heard = prosody_features(load_audio(sample.audio or (0 * GLIDE, RATE), 8000))

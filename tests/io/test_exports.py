@@ -79,6 +79,8 @@ FILES = {
         "data": {"shop": {"edges": each(lambda p: {"node": {"review": p}})}},
     },
     "wrapper.json": {"data": {"id": "v1", "comments": each(lambda p: {"text": p})}},
+    "reply.json": {"message": {"items": each(lambda p: {"text": p}), "total": 3}},
+    "counted.json": {"data": {"n": 3, "posts": each(lambda p: {"text": p})}, "meta": {"n": 3}},
     "chats.json": {"chats": {"list": each(lambda p: {"name": "A B", "messages": [{"text": p}]})}},
     "pages.jsonl": lines(
         [{"data": [{"text": POSTS[0]}]}, {"meta": {}}, {"data": each(lambda p: {"text": p})[1:]}]

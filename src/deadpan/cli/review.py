@@ -22,7 +22,7 @@ def command(
         Option("--output", "-o", help="Label in this spreadsheet, and not on a page."),
     ] = None,
     chosen: Annotated[
-        int | None, Option(min=0, help="Rows that teach the detector most, in all. Default: 100.")
+        int | None, Option(min=0, help="Rows that the detector doubts, in all. Default: 100.")
     ] = None,
     random: Annotated[
         int | None, Option(min=0, help="Rows drawn at random, in all. Default: 100.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
+from math import erfc
 from typing import Any
 
 import numpy as np
@@ -171,7 +172,7 @@ def _against_best(scores: Mapping[str, Any]) -> dict[str, Any]:
     best = max(known, key=lambda name: known[name][0], default="")
     # The rows chose the best, so any pair might have been tested, and the correction counts all.
     pairs = list(combinations(known, 2))
-    p_values = holm([bootstrap_p(known[first][1] - known[second][1]) for first, second in pairs])
+    p_values = holm([_p_value(known[first][1] - known[second][1]) for first, second in pairs])
     p_of = dict(zip(map(frozenset, pairs), p_values, strict=True))
     for name, (value, drawn, _) in known.items():
         if value < known[best][0]:
@@ -182,6 +183,14 @@ def _against_best(scores: Mapping[str, Any]) -> dict[str, Any]:
                 "p": p_of[frozenset((name, best))],
             }
     return found
+
+
+def _p_value(gaps: np.ndarray) -> float:
+    """Past the last resample the normal tail stands in, or no gap could pass many corrections."""
+    p = bootstrap_p(gaps)
+    if gaps.min() > 0 or gaps.max() < 0:
+        return min(p, erfc(abs(gaps.mean()) / max(gaps.std(), 1e-12) / 2**0.5))
+    return p
 
 
 def _cell(metric: str) -> Callable[[Result], str]:

@@ -1,15 +1,12 @@
 """Gathers the weights of every part of an input."""
 
 from collections.abc import Collection
-from math import isclose
 
-from deadpan.detector import Detector
 from deadpan.explain import occlusion
 from deadpan.explain.result import Explanation, Trait
 from deadpan.explain.shapley import modality_shares
 from deadpan.explain.variants import Variants, verdict_on
 from deadpan.explain.words import weigh_words
-from deadpan.prediction import Prediction
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 
@@ -23,7 +20,7 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
     sample = sample.replace(masked={*sample.masked, "labels"})  # which would hide the reasons
     # A router gives the verdict, but every variant must go to the same member of it.
     prediction, detector = verdict_on(detector, sample), detector.pick(sample)
-    variants = Variants(_settled_by(detector, sample, prediction), sample, prediction)
+    variants = Variants(detector.giver_of(prediction, sample), sample, prediction)
     return Explanation(
         prediction=variants.prediction,
         base_rate=detector.base_rate,
@@ -41,17 +38,6 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
         threshold=detector.threshold,
         unread=_unread(sample, variants.prediction.modalities),
     )
-
-
-def _settled_by(detector: Predictor, sample: Sample, verdict: Prediction) -> Predictor:
-    """Of a cascade, the member that gave the verdict. The other's odds are on another scale."""
-    if not isinstance(detector, Detector) or not (cascade := detector.manifest.step("cascade")):
-        return detector
-    quick, careful = (
-        detector.asked_alike(detector.members[cascade[role]]) for role in ("quick", "careful")
-    )
-    is_careful = isclose(verdict_on(careful, sample).log_odds, verdict.log_odds, abs_tol=1e-4)
-    return _settled_by((careful if is_careful else quick).pick(sample), sample, verdict)
 
 
 def _unread(sample: Sample, read: Collection[str]) -> tuple[str, ...]:

@@ -61,7 +61,7 @@ def _of_review(scored: Scored) -> tuple[dict[int, int], set[str]]:
     if not is_review(folder := review_folder(scored.path)):
         return {}, set()
     with Review(folder) as review:
-        draw, labels = review.draw_in(scored, review.drawn), review.labels()
+        draw, labels = review.draw_in(scored, review.drawn), {**scored.by_key, **review.labels()}
         chosen = {key for key, each in review.standings().items() if each.item.source == CHOSEN}
     keys = {place: scored.key(row) for place, row in scored.at(draw).items()}
     return labelled_start(draw, {p: labels[k] for p, k in keys.items() if k in labels}), chosen

@@ -30,8 +30,8 @@ def deal(review: Review, scored: Scored, chosen: int | None, random: int | None)
 
     draw = review.draw_in(scored, max(random, review.drawn))
     drawn = scored.at(draw)
-    labelled = labels_in(review.folder.absolute().parent)
-    taken = known.keys() | labelled.keys() | set(map(scored.key, drawn.values()))
+    asked = known.keys() | labels_in(review.folder.absolute().parent).keys()
+    taken = asked | set(map(scored.key, drawn.values()))
     picked: dict[str, ScoredRow] = {}
     if (wanted := chosen - counts[CHOSEN]) > 0:
         free = (
@@ -40,11 +40,10 @@ def deal(review: Review, scored: Scored, chosen: int | None, random: int | None)
         for row in most_telling(free, _SPARE * wanted):
             if len(picked) < wanted:
                 picked.setdefault(scored.key(row), row)
-    fresh = [drawn[place] for place in draw if scored.key(drawn[place]) not in known]
+    fresh = [drawn[place] for place in draw if scored.key(drawn[place]) not in asked]
     reached = [(row, RANDOM) for row in drawn.values() if scored.key(row) in known]
     review.add(scored, [*reached, *_shuffled_together(fresh, [*picked.values()])])
     review.remember_draw(scored, draw)
-    review.take_over(labelled)
     if not review.standings():
         raise InputError(f"{scored.table.name} has no row to deal")
 

@@ -1,6 +1,8 @@
 """Puts a person's label in the place of a row's verdict."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from deadpan.apps.review.face_value import sounds_positive
@@ -31,18 +33,14 @@ def judged_words(cells: Cells, roles: Mapping[str, str]) -> str:
         return ""
 
 
-def judged_context(cells: Cells, roles: Mapping[str, str]) -> Any:
-    """The row's own cell, or else the turns that `--thread` found."""
-    own = cells.get(roles["context"]) if "context" in roles else None
-    return cells.get(JUDGED_CONTEXT) if is_blank(own) else own
-
-
 def row_key(cells: Cells, roles: Mapping[str, str]) -> str:
     """Of what was judged, so that a label finds its row in a table sorted or scored anew."""
-    beside = [judged_context(cells, roles)]
-    beside += [cells.get(roles[role]) for role in MEDIA if role in roles]
+    beside = [cells.get(roles[role]) for role in ("context", *MEDIA) if role in roles]
     beside += [cells[name] for name in PARENTS if name in cells]
     shown = [name_of(cell) for cell in beside if not is_blank(cell) and not is_missing(cell)]
+    if not shown and (turns := cell_text(cells.get(JUDGED_CONTEXT))):
+        with suppress(ValueError):  # a workbook cuts a very long cell short
+            shown = json.loads(turns)[-1:]  # a newer export may lack those before it
     return digest([judged_words(cells, roles).split(), shown])[:20]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from deadpan.apps.review.scored import Scored, ScoredRow
-from deadpan.apps.score.results import JUDGED_CONTEXT
+from deadpan.apps.score.results import JUDGED_CONTEXT, JUDGED_TEXT
 from deadpan.errors import InputError
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, parse_number
@@ -34,7 +34,7 @@ class Sheet(NamedTuple):
             if place not in rows or not is_same(cells.get(text), rows[place].cells.get(text)):
                 raise InputError(
                     f"the rows of {self.name} were not drawn from {scored.table.name} as it is "
-                    "now; give the table that they came from"
+                    "now; give the table that they came from, or deal a sheet under a new name"
                 )
         return rows
 
@@ -89,12 +89,16 @@ def write_sheet(
     if JUDGED_CONTEXT in scored.table.columns and "context" not in scored.roles:
         own += [_CONTEXT] * (_CONTEXT not in own)
     own += [name for name in scored.table.columns if name in CHOSEN_COLUMNS.values()]
+    # The text's own column may not hold the words that were judged, so `adapt` is told of them.
+    judged = {CHOSEN_COLUMNS["text"]: JUDGED_TEXT} if JUDGED_TEXT in scored.table.columns else {}
+    own = [*dict.fromkeys([*own, *judged.values(), *judged])]
     columns = earlier.columns or [ROW, LABEL, *own, *[SEED] * bool(seed)]
     if new := [place for place in places if place not in earlier.cells]:
         rows, known = scored.at(new), labels or {}
         added = (
             {_CONTEXT: rows[p].cells.get(JUDGED_CONTEXT)}
             | rows[p].cells
+            | judged
             | {ROW: p + 1, LABEL: known.get(p), SEED: seed}
             for p in new
         )

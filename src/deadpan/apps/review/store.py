@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ from deadpan.apps.corpus.labelling.people import Person, enrol
 from deadpan.apps.corpus.labelling.rounds import Standing, State, current_round, standings
 from deadpan.apps.corpus.store import DATABASE, Corpus, create_corpus
 from deadpan.apps.review.draws import random_draw
-from deadpan.apps.review.overruling import judged_context
 from deadpan.apps.review.scored import Scored, ScoredRow
 from deadpan.apps.review.sheet import is_same, is_sheet, read_sheet
 from deadpan.apps.score.results import JUDGED_CONTEXT, JUDGED_TEXT
@@ -45,12 +44,12 @@ def is_review(folder: Path) -> bool:
 
 def labels_in(folder: Path) -> dict[str, int]:
     """By row key, the labels of every review in `folder`. The latest review's win."""
-    labels: dict[str, int] = {}
-    found = filter(is_review, folder.glob(f"*{SUFFIX}"))
-    for each in sorted(found, key=lambda review: (review / DATABASE).stat().st_mtime):
-        with Review(each) as review:
-            labels |= review.labels()
-    return labels
+    found = {}
+    for each in filter(is_review, folder.glob(f"*{SUFFIX}")):
+        with Review(each) as review:  # which takes in its sheets, and so may change it
+            found[each] = review.labels()
+    by_age = sorted(found, key=lambda review: (review / DATABASE).stat().st_mtime)
+    return {key: label for each in by_age for key, label in found[each].items()}
 
 
 class Review(Corpus):
@@ -105,14 +104,6 @@ class Review(Corpus):
             self.remember(_DRAW, json.dumps(draw))
             self.remember(_DRAWN, str(max(self.drawn, len(places))))
 
-    def take_over(self, labels: Mapping[str, int]) -> None:
-        """Give its waiting rows these labels, so that nobody is asked twice."""
-        with self.transaction():
-            answers = LabelSheet(self, self.reviewer.number, current_round(self))
-            for key, each in self.standings().items():
-                if each.state == State.UNLABELLED and key in labels:
-                    answers.put(number_of(self, key), labels[key])
-
     def standings(self) -> dict[str, Standing]:
         return {each.item.id: each for each in standings(self)}
 
@@ -127,14 +118,15 @@ class Review(Corpus):
 
     def add(self, scored: Scored, dealt: Iterable[tuple[ScoredRow, str]]) -> None:
         """Queue the rows that it lacks. A chosen one that the draw has reached becomes random."""
-        roles = {**scored.roles, "text": JUDGED_TEXT, "context": JUDGED_CONTEXT}
+        roles = {**scored.roles, "text": JUDGED_TEXT}
+        roles |= {"context": JUDGED_CONTEXT} if JUDGED_CONTEXT in scored.table.columns else {}
         reader = RowReader(self, roles, scored.path.absolute().parent, None, [])
         known, items = self.standings(), {}
         with self.transaction():
             for row, why in dealt:
                 if (key := scored.key(row)) not in known and key not in items:
-                    words, turns = scored.words(row), judged_context(row.cells, scored.roles)
-                    cells = row.cells | {JUDGED_TEXT: words, JUDGED_CONTEXT: turns}
+                    words = scored.words(row)
+                    cells = row.cells | {JUDGED_TEXT: words}
                     item = _with_media(reader, Row(row.number, cells), key)
                     items[key] = replace(item, id=key, source=why, text=words, extra={})
                 elif why == RANDOM and key in known:

@@ -13,7 +13,7 @@ from deadpan.evaluation.audit.cues import table_cues
 from deadpan.evaluation.audit.duplicates import duplicate_findings, leaked_texts, overlap_finding
 from deadpan.evaluation.audit.files import file_cues, file_findings, inspect_media
 from deadpan.evaluation.audit.findings import AuditReport, Finding
-from deadpan.evaluation.audit.shortcuts import probe_cue
+from deadpan.evaluation.audit.shortcuts import check_cue
 from deadpan.progress import track
 from deadpan.sample import MODALITIES, Sample
 
@@ -47,7 +47,9 @@ def audit(dataset: DataSource, against: DataSource | None = None) -> AuditReport
     media = inspect_media(samples)
     cues = [*table_cues(samples, positions), *file_cues(media)]
     findings = [
-        found for cue in track(cues, "Probing") if (found := probe_cue(cue, labels, splits))
+        found
+        for cue in track(cues, "Looking for shortcuts")
+        if (found := check_cue(cue, labels, splits))
     ]
     findings += duplicate_findings(data, splits, media)
     findings += file_findings(data, media)
@@ -70,7 +72,7 @@ def quick_warnings(dataset: Dataset, modalities: Collection[str]) -> list[str]:
         subject, _, aspect = cue.name.partition(".")
         if aspect and subject in MODALITIES and subject not in heard:
             continue
-        found = probe_cue(cue, labels, splits, thorough=False)
+        found = check_cue(cue, labels, splits, thorough=False)
         if found is None or not (found.serious or aspect == "present"):
             continue
         score = f"{found.accuracy:.1%} (majority {found.majority:.1%})"

@@ -43,7 +43,7 @@ class _Score:
         return gains and self.p_value < _SIGNIFICANCE
 
 
-def probe_cue(
+def check_cue(
     cue: Cue, labels: np.ndarray, splits: Mapping[str, np.ndarray], thorough: bool = True
 ) -> Finding | None:
     """The finding, if `cue` beats the majority. Unless `thorough`, only training rows are used."""

@@ -151,16 +151,24 @@ class JsonTable(Table):
             return parts[0] if len(parts) == 1 and not has_records else None
         if not parts or not all(isinstance(part, dict) for part in parts):
             return None
+        shared = set(parts[0]).intersection(*parts)
+        is_named = bool(self._names & {fold_name(key) for key in shared})
+        if len(parts) == 1 and _holds_posts(parts[0]):
+            return None
+        if not is_named and any(_holds_posts(part, but=shared) for part in parts):
+            return None
         if named and all(part.keys() & parts[0].keys() for part in parts):
             keys = dict.fromkeys(key for part in parts for key in part)
             return ({name: part.get(key) for name, part in value.items()} for key in keys)
-        lists = ((key, cell) for key, cell in flatten(parts[0]).items() if isinstance(cell, list))
-        if len(parts) == 1 and any(may_be_posts(key, cell) for key, cell in lists):
-            return None  # a wrapper round the posts
-        shared = set(parts[0]).intersection(*parts)
-        if (len(parts) > 1 and shared) or self._names & {fold_name(key) for key in shared}:
+        if (len(parts) > 1 and shared) or is_named:
             return ({"id": key, **part} for key, part in value.items())
         return None
+
+
+def _holds_posts(part: dict[str, Any], but: Collection[str] = ()) -> bool:
+    """Then it is a wrapper round the rows, and neither a row nor a column."""
+    cells = flatten({key: cell for key, cell in part.items() if key not in but})
+    return any(isinstance(cell, list) and may_be_posts(key, cell) for key, cell in cells.items())
 
 
 def _as_row(number: int, item: Any) -> Row:
