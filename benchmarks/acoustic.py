@@ -1,6 +1,6 @@
 """MUStARD's acoustic features against plain librosa: CPU time and agreement on the same clips.
 
-python -m benchmarks.acoustic ../shared/data/mustard/audio --clips 100
+python -m benchmarks.acoustic DATA_DIR/mustard/audio --clips 100
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The audit's time on a data set, and its false alarms when the labels are shuffled.
 
-python -m benchmarks.audit mmsd:../shared/data/mmsd --shuffles 3
+python -m benchmarks.audit mmsd:DATA_DIR/mmsd --shuffles 3
 """
 
 import argparse

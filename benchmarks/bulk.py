@@ -1,6 +1,6 @@
 """Bulk scoring through the command: growth of time and memory, and a cluster that loses a worker.
 
-python -m benchmarks.bulk ../shared/data
+python -m benchmarks.bulk DATA_DIR
 """
 
 import argparse

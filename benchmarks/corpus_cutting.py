@@ -1,6 +1,6 @@
 """Speed and peak memory of `corpus add` on 288p episodes with subtitles, of two lengths.
 
-Run from the repository's root: python -m benchmarks.corpus_cutting ../shared/data
+Run from the repository's root: python -m benchmarks.corpus_cutting DATA_DIR
 """
 
 import argparse

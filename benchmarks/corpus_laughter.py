@@ -1,10 +1,9 @@
 """How well laughter is found: hits on real laughs and on mixes, false alarms without an audience.
 
-Run from the repository's root: python -m benchmarks.corpus_laughter ../shared/data
+Run from the repository's root: python -m benchmarks.corpus_laughter DATA_DIR
 """
 
 import argparse
-import json
 from itertools import cycle
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from deadpan.apps.corpus.ingest.laughter import RATE, find_laughter
 from deadpan.io.media.audio import load_audio
+from recipes.figures import write_rows
 from tests.support.episodes import LAUGHS, as_loud_as, lengthened, real_laughs
 
 
@@ -64,21 +64,33 @@ def measure(data):
     whole, short = cycle(recordings), real_laughs(data, RATE)
     long = [lengthened(laugh, 2.0, RATE) for laugh in short]
     report = {
-        "untrimmed (thresholds were set here)": total([score(*each) for each in recordings]),
-        "house context clips (and here)": total([score(each, []) for each in contexts]),
-        "house utterances, one by one": total([score(each, []) for each in utterances]),
-        "house utterances, joined": score(np.concatenate(utterances), []),
-        "untrimmed between house utterances": score(*mix(utterances, lambda _: next(whole))),
+        "Sitcom clips with laughs, on which the thresholds were set": total(
+            [score(*each) for each in recordings]
+        ),
+        "Drama clips on which they were set": total([score(each, []) for each in contexts]),
+        "Other drama clips, one by one": total([score(each, []) for each in utterances]),
+        "The same, joined": score(np.concatenate(utterances), []),
+        "The sitcom clips between those drama clips": score(
+            *mix(utterances, lambda _: next(whole))
+        ),
     }
-    for name, laughs in (("laughs as they are", short), ("laughs drawn out to 2 s", long)):
+    for name, laughs in (("The laughs alone", short), ("The laughs drawn out to 2 s", long)):
         for decibels in (6, 0, -6):
             sound, marks = mix(utterances, spliced(laughs, decibels))
-            report[f"{name}, {decibels:+d} dB against the speech"] = score(sound, marks)
+            report[f"{name} after each drama clip, at {decibels:+d} dB"] = score(sound, marks)
     return report
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds house/ and untrimmed/")
-    for row, figures in measure(parser.parse_args().data).items():
-        print(f"{row:58}{json.dumps(figures)}")
+    rows = [
+        [
+            sound,
+            f"{s['seconds']:,}",
+            f"{s['hits']} of {s['laughs']}" * bool(s["laughs"]),
+            str(s["false_alarms"]),
+        ]
+        for sound, s in measure(parser.parse_args().data).items()
+    ]
+    write_rows("corpus-laughter", ["Sound", "Seconds", "Laughs found", "False alarms"], rows)

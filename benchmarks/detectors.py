@@ -1,6 +1,6 @@
 """The accuracy of each bundled text detector against its speed, as a table and a plot.
 
-python -m benchmarks.detectors ../shared/data
+python -m benchmarks.detectors DATA_DIR
 
 Each rate is of the whole command `score`, start-up included. Run it on a quiet machine.
 """

@@ -1,6 +1,6 @@
 """Whether the words that `explain` picks matter more than random ones, and how long it takes.
 
-python -m benchmarks.explain ../shared/data
+python -m benchmarks.explain DATA_DIR
 """
 
 import argparse

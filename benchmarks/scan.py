@@ -1,6 +1,6 @@
 """Speed and peak memory of `deadpan scan` on a video assembled from the `house` clips.
 
-python -m benchmarks.scan ../shared/data/house --minutes 6 60
+python -m benchmarks.scan DATA_DIR/house --minutes 6 60
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Intended sentiment beside VADER and a DistilBERT classifier, on the same rows.
 
-python -m benchmarks.sentiment ../shared/data
+python -m benchmarks.sentiment DATA_DIR
 
 The complaints and their twins are model-written and model-labelled. People labelled TweetEval.
 """

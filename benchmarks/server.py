@@ -1,6 +1,6 @@
 """The server under 32 clients beside bulk scoring of the same texts.
 
-python -m benchmarks.server ../shared/data [--model DIR]
+python -m benchmarks.server DATA_DIR [--model DIR]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The default detector beside what people would otherwise run, and beside the first release.
 
-python -m benchmarks.speed ../shared/data
+python -m benchmarks.speed DATA_DIR
 
 Every job is a process of its own, with an empty cache and no repeated input. The two sides take
 turns, and the medians are reported. Run it on a quiet machine.

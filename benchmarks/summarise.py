@@ -1,6 +1,6 @@
 """How long `summarise` takes, with and without its themes, on real texts with made-up scores.
 
-python -m benchmarks.summarise ../shared/data
+python -m benchmarks.summarise DATA_DIR
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Word errors on the `house` clips, and the speed of transcription beside plain faster-whisper.
 
-python -m benchmarks.transcribe ../shared/data/house
+python -m benchmarks.transcribe DATA_DIR/house
 """
 
 import argparse

@@ -86,7 +86,8 @@ def bundle(name: str, workshop: Workshop, output: Path, results: Path, **options
     detector = Detector.load(folder)
     measured = scoreboard.measure(Bench(detector, workshop.data, "test", workshop.most))
     measured |= {"fingerprint": detector.fingerprint, "hardware": figures.hardware()}
-    write_text(results / f"{name}.json", json.dumps(measured, indent=1) + "\n")
+    stored = {"command": f"python -m recipes.bundle {name} --data DATA_DIR"} | measured
+    write_text(results / f"{name}.json", json.dumps(stored, indent=1) + "\n")
     with atomic_folder(output) as draft:
         ignored = shutil.ignore_patterns(".*", "stamp.txt")
         shutil.copytree(folder, draft, ignore=ignored, dirs_exist_ok=True)
