@@ -60,3 +60,15 @@ def test_no_labels_and_one_class_give_no_coefficient(tmp_path):
     report = corpus_command("agreement", folder, "--json")
     assert (report["kappa"], report["alpha"], report["pairs"][0]["observed"]) == (None, None, 1)
     assert "undefined" in corpus_command("agreement", folder)
+
+
+def test_catching_up_in_a_partial_round_counts_towards_the_full_one(tmp_path):
+    folder = corpus_of_posts(tmp_path / "corpus", 8)
+    quick, late = [1, 0, 1, 0, 1, 0, 1, 0], [0, 0, 1, 0, 1, 0, 1, 1]
+    import_scripted(folder, a=quick, b=late[:2])
+    corpus_command("round", folder, "--only-disagreements")
+    import_scripted(folder, a=[1], b=[1, None, *late[2:]])
+    full, partial = corpus_command("agreement", folder, "--json")["rounds"]
+    assert (full["items"], partial["items"]) == (8, 1)
+    assert full["kappa"] == pytest.approx(cohen_kappa_score(quick, late))
+    assert "2 (disagreements)" in corpus_command("agreement", folder)

@@ -62,6 +62,30 @@ def test_balancing_keeps_all_sarcasm_prefers_more_labels_and_is_seeded(folder):
     assert {row["id"] for row in exported(folder, "--balanced", "--seed", 1)[1]} != ids
 
 
+def test_balancing_prefers_a_clear_no_to_a_ruled_tie(tmp_path):
+    folder = corpus_of_posts(tmp_path / "corpus", 6)
+    import_scripted(folder, a=[1, 1, 0, 0, 0, 0], b=[1, 1, 1, 1, 0, 0])
+    import_scripted(folder, "--rulings", c=[None, None, 0, 0])
+    assert [row["id"] for row in exported(folder, "--balanced")[1]] == ["p0", "p1", "p4", "p5"]
+
+
+def test_sources_are_held_out_while_few_voices_are_named_and_the_language_is_kept(tmp_path):
+    names = ["Ann", "Bo", *(f"Speaker {1 + n % 3}" for n in range(48))]
+    rows = [
+        (f"p{n}", f"line {n}", name, f"episode {n // 10}", "en") for n, name in enumerate(names)
+    ]
+    folder, header = tmp_path / "corpus", ["id", "text", "speaker", "group", "lang"]
+    corpus_command("init", folder)
+    corpus_command("add", folder, write_csv(tmp_path / "t.csv", header, rows))
+    import_scripted(folder, a=[0, 1] * 25)
+    exported(folder)
+    parts = load_dataset(
+        tmp_path / "out/samples.csv", {"split": "speaker_independent_split"}
+    ).splits
+    assert [len({sample.group for sample in part}) for part in parts.values()] == [3, 1, 1]
+    assert {sample.language for sample in parts["train"]} == {"en"}
+
+
 def test_splits_are_readable_and_no_speaker_is_in_two_independent_parts(folder):
     _, rows = exported(folder)
     table = folder.parent / "out/samples.csv"

@@ -105,7 +105,7 @@ def test_an_adjudicator_gets_only_other_peoples_ties(folder, visit):
     assert judge.answer(1, "not_sarcastic").status_code == 404
     assert moderator.answer(3, "sarcastic").status_code == 404
     assert judge.answer(3, "sarcastic").json()["progress"] == {"done": 1, "total": 2}
-    shown = moderator.get("/disagreements?offset=1").json()
+    shown = moderator.get("/disagreements?after=2").json()
     assert [(item["id"], item["outcome"]) for item in shown["items"]] == [
         ("p2", "sarcastic"),
         ("p3", None),

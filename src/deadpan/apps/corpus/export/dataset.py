@@ -19,7 +19,7 @@ from deadpan.apps.corpus.items import MEDIA_FIELDS, Item
 from deadpan.apps.corpus.labelling.rounds import Standing, standings
 from deadpan.apps.corpus.store import Corpus
 from deadpan.errors import InputError, warn
-from deadpan.io.columns import KNOWN_NAMES, fold_name
+from deadpan.io.columns import KNOWN_NAMES, USUAL_NAMES, fold_name
 from deadpan.io.tables import write_table
 from deadpan.progress import track
 from deadpan.replacing import check_replaceable, output_folder
@@ -27,7 +27,8 @@ from deadpan.replacing import check_replaceable, output_folder
 TABLE, CARD = "samples.csv", "data_card.md"
 
 _ALWAYS_WRITTEN = ("id", "text", "label")
-_RESERVED_NAMES = KNOWN_NAMES | {*MEDIA_FIELDS, FOLD, INDEPENDENT}
+_PASSED_ON = {*USUAL_NAMES["language"], *USUAL_NAMES["sentiment"]}
+_RESERVED_NAMES = KNOWN_NAMES - _PASSED_ON | {*MEDIA_FIELDS, FOLD, INDEPENDENT}
 
 
 @dataclass(frozen=True)

@@ -50,9 +50,9 @@ def describe_left_out(left_out: dict[str, int]) -> str:
 
 
 def _balance(standings: list[Standing], seed: int) -> list[Standing]:
-    """All sarcastic items and as many others, preferring those labelled by more people."""
+    """All sarcastic items and as many others, preferring those that more annotators agree on."""
     ranked = random.Random(seed).sample(standings, len(standings))
-    ranked.sort(key=lambda standing: standing.people, reverse=True)
+    ranked.sort(key=lambda each: sum(x == each.label for x in each.labels.values()), reverse=True)
     sarcastic, others = ([each for each in ranked if each.label == label] for label in (1, 0))
     size = min(len(sarcastic), len(others))
     if not size:
@@ -91,9 +91,10 @@ def _folds(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], str]:
 def _independent(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], str]:
     # One person has another number in each recording, so a number is no name.
     samples = [s.replace(speaker=None) if is_numbered(s.speaker) else s for s in dataset.samples]
-    by = next((by for by in ("speaker", "group") if _several(samples, by)), None)
-    if by is None:
-        raise InputError("it needs at least two named speakers, or two sources")
+    mostly_named = 2 * sum(bool(sample.speaker) for sample in samples) > len(samples)
+    by = "speaker" if mostly_named and _several(samples, "speaker") else "group"
+    if not _several(samples, by):
+        raise InputError("it needs two named speakers and a name for most items, or two sources")
     rest, test = hold_out(samples, _UNSEEN_TEST_SHARE, seed, by)
     parts = {"train": rest, "test": test}
     if _several(rest, by):
@@ -102,7 +103,7 @@ def _independent(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], 
             parts = {"train": train, "valid": valid, "test": test}
     if by == "group":
         return parts, "Too few speakers are named, so whole sources are held out in their place."
-    return parts, "Speaker-independent: no speaker is in two parts. Unnamed speakers count as one."
+    return parts, "Speaker-independent: no name is in two parts. Unnamed speakers count as one."
 
 
 def _several(samples: list[Sample], by: str) -> bool:

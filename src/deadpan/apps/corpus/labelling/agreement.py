@@ -15,6 +15,15 @@ from deadpan.apps.corpus.store import Corpus
 
 Unit = Mapping[str, int]  # the labels of one item, by annotator
 
+# Someone who catches up during a partial round belongs with the others' answers in the full one.
+_LAST_FULL = "(SELECT max(number) FROM rounds WHERE NOT partial AND number <= this.round)"
+_COUNTED_IN = f"""
+    CASE WHEN (round, item) IN (SELECT round, item FROM round_items) OR EXISTS (
+        SELECT 1 FROM labels WHERE item = this.item AND person = this.person
+        AND round >= {_LAST_FULL} AND round < this.round
+    ) THEN round ELSE {_LAST_FULL} END
+"""
+
 
 @dataclass(frozen=True)
 class PairAgreement:
@@ -39,6 +48,7 @@ class RoundAgreement:
     round: int
     overall: Agreement
     sources: dict[str, Agreement]
+    is_partial: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         sources = [{"source": name, **asdict(part)} for name, part in self.sources.items()]
@@ -94,10 +104,11 @@ def agreement_of(units: list[Unit]) -> Agreement:
 def agreement_by_round(corpus: Corpus) -> list[RoundAgreement]:
     """Each round that has labels, oldest first. Rulings and the owner's examples do not count."""
     rows = corpus.execute(
-        "SELECT round, source, item, name, label FROM labels "
+        f"SELECT {_COUNTED_IN}, source, item, name, label FROM labels AS this "
         "JOIN items ON items.number = item JOIN people ON people.number = person "
         "WHERE NOT is_example"
     )
+    partial = {number for (number,) in corpus.execute("SELECT number FROM rounds WHERE partial")}
     rounds: dict[int, dict[str, dict[int, dict[str, int]]]] = {}
     for number, source, item, name, label in rows:
         rounds.setdefault(number, {}).setdefault(source, {}).setdefault(item, {})[name] = label
@@ -106,6 +117,7 @@ def agreement_by_round(corpus: Corpus) -> list[RoundAgreement]:
             number,
             agreement_of([unit for units in sources.values() for unit in units.values()]),
             {name: agreement_of(list(sources[name].values())) for name in sorted(sources)},
+            number in partial,
         )
         for number, sources in sorted(rounds.items())
     ]
@@ -119,11 +131,12 @@ def agreement_summary(rounds: list[RoundAgreement]) -> dict[str, Any]:
 
 def agreement_tables(rounds: list[RoundAgreement]) -> list[tuple[list[str], list[list[object]]]]:
     """Columns and rows for a person: one table of rounds and sources, and one of pairs."""
-    parts: list[tuple[int, str, Agreement]] = []
+    parts: list[tuple[str, str, Agreement]] = []
     for each in rounds:
-        parts.append((each.round, "all", each.overall))
+        number = f"{each.round}{' (disagreements)' * each.is_partial}"
+        parts.append((number, "all", each.overall))
         if len(each.sources) > 1:
-            parts += [(each.round, name, part) for name, part in each.sources.items()]
+            parts += [(number, name, part) for name, part in each.sources.items()]
     means: list[list[object]] = [
         [number, source, part.items, _shown(part.kappa), _shown(part.alpha)]
         for number, source, part in parts

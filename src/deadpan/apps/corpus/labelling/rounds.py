@@ -98,16 +98,13 @@ def standings(corpus: Corpus) -> list[Standing]:
     return _standings(corpus, "ORDER BY number")
 
 
-def disagreements(
-    corpus: Corpus, offset: int = 0, limit: int = -1, after: int = 0
-) -> list[Standing]:
+def disagreements(corpus: Corpus, limit: int = -1, after: int = 0) -> list[Standing]:
     """The items whose annotators' latest labels differ, settled since or not.
 
     They come in the queue's order, from behind the item whose number is `after`.
     """
     behind = f"position > coalesce((SELECT position FROM items WHERE number = {after:d}), 0)"
-    page = f"ORDER BY position LIMIT {limit:d} OFFSET {offset:d}"
-    return _standings(corpus, f"WHERE {DISPUTED} AND {behind} {page}")
+    return _standings(corpus, f"WHERE {DISPUTED} AND {behind} ORDER BY position LIMIT {limit:d}")
 
 
 def count_disagreements(corpus: Corpus) -> int:

@@ -189,11 +189,11 @@ def medium(
 
 
 @_routes.get("/a/{token}/disagreements")
-def disagreements(session: MySession, offset: Count = 0, after: Count = 0) -> dict[str, Any]:
-    """`after` is the last item shown. Unlike `offset`, it skips none when some were settled."""
+def disagreements(session: MySession, after: Count = 0) -> dict[str, Any]:
+    """`after` is the last item shown, so that none is skipped when some were settled."""
     if session.person.role != Role.MODERATOR:
         raise HTTPException(403, "only a moderator's link shows the disagreements")
-    found = rounds.disagreements(session.corpus, offset, _DISAGREEMENTS_A_PAGE + 1, after)
+    found = rounds.disagreements(session.corpus, _DISAGREEMENTS_A_PAGE + 1, after)
     return {
         "items": [views.disagreement(session, each) for each in found[:_DISAGREEMENTS_A_PAGE]],
         "more": len(found) > _DISAGREEMENTS_A_PAGE,
