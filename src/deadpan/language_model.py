@@ -34,6 +34,7 @@ _QUESTION = "Is the post sarcastic? Answer with one word, Yes or No."
 _AT_AN_ENDPOINT = re.compile(r"(.+?)@(https?://.+)")
 _PICTURE_SIDE, _MOST_EXAMPLES = 512, 32
 _BARE_ANSWER = math.log(9)  # the log-odds of a word that comes with no probability
+_LEAST_ANSWER = math.log(0.05)  # for Yes and No together, where the model says something else
 
 
 class LanguageModel(Predictor):
@@ -51,6 +52,8 @@ class LanguageModel(Predictor):
         InputError: The name or the examples are bad.
         DeadpanError: A download failed, or a library is not installed.
     """
+
+    is_slow = True
 
     def __init__(
         self,
@@ -103,7 +106,7 @@ class LanguageModel(Predictor):
         """Answers are always cached."""
         pool = ThreadPoolExecutor(self._chat.at_once, "deadpan-chat")
         try:
-            with self._judging:  # so that two chunks do not double the load on an endpoint
+            with self._judging:  # so that two callers do not double the load on an endpoint
                 return list(pool.map(self._try, samples))
         finally:
             pool.shutdown(cancel_futures=True)
@@ -140,7 +143,7 @@ class LanguageModel(Predictor):
 
     def _ask(self, messages: list[Message]) -> tuple[float, list[str]]:
         """Only a reply that is an answer is kept, so a failed one is asked for again."""
-        key = cache_key(f"chat {self._chat.identity}", json.dumps(messages))
+        key = cache_key(f"reply {self._chat.identity}", json.dumps(messages))
         if kept := self._cache.get(key):
             return margin_of(Reply(*json.loads(kept["reply"].tobytes())))
         answer = margin_of(reply := self._chat.ask(messages))
@@ -182,11 +185,12 @@ def _unpickle(
 def margin_of(reply: Reply) -> tuple[float, list[str]]:
     """The log-odds of "Yes", and any warning."""
     for offered in reply.choices:
-        words = [(token.strip(" \t\n*\"'.▁Ġ").lower(), value) for token, value in offered.items()]
-        if not words or not max(words, key=lambda word: word[1])[0]:
-            continue  # a space or a mark before the word
+        words = [(token.strip(" \t\n*\"'.:▁Ġ").lower(), value) for token, value in offered.items()]
+        if not words or max(words, key=lambda word: word[1])[0] in ("", "answer"):
+            continue  # a space, a mark or "Answer:" before the word
         yes, no = ([value for word, value in words if word == answer] for answer in ("yes", "no"))
-        if (yes or no) and len(offered) > 1:
+        is_meant = ANSWER.match(reply.text) or np.logaddexp.reduce(yes + no) > _LEAST_ANSWER
+        if (yes or no) and len(offered) > 1 and is_meant:
             # An answer that is not among those offered is at most as likely as the last of them.
             least = [min(offered.values())]
             margin = float(np.logaddexp.reduce(yes or least) - np.logaddexp.reduce(no or least))

@@ -26,6 +26,8 @@ CHUNKS_AT_ONCE = 2  # one is decoded and tokenised while the cores run the other
 class Predictor(ABC):
     """A Detector is one, and so is a LanguageModel. Threads may share it."""
 
+    is_slow = False  # if so, its chunks run on the caller's thread, where Ctrl+C can end them
+
     @property
     @abstractmethod
     def modalities(self) -> tuple[str, ...]:
@@ -140,7 +142,7 @@ class Predictor(ABC):
 
         # A stream is not read ahead, since its next sample may be long in coming.
         chunks = chunked(as_samples(samples), isinstance(samples, Sized))
-        if not isinstance(samples, Sized) or len(samples) <= _MOST_MEDIA:
+        if self.is_slow or not isinstance(samples, Sized) or len(samples) <= _MOST_MEDIA:
             for chunk in chunks:
                 yield from work(chunk)
             return

@@ -5,6 +5,8 @@ import math
 import os
 import pickle
 import re
+import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -17,17 +19,22 @@ from deadpan import DeadpanError, InputError, LanguageModel, Sample
 from deadpan.cli.main import main
 from deadpan.store.downloads import fetch
 from tests.support import tiny
+from tests.support.labelling import write_csv
 from tests.support.server import serving, wait_until
 
 KEY, SMOL = "scripted-secret-key", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def _pairs(offered):
+    return list(offered.items()) if isinstance(offered, dict) else offered
+
+
 def completion(text, *offered, finish="stop", **message):
     tokens = [
         {
-            "token": next(iter(each)),
+            "token": _pairs(each)[0][0],
             "logprob": 0,
-            "top_logprobs": [{"token": t, "logprob": math.log(p)} for t, p in each.items()],
+            "top_logprobs": [{"token": t, "logprob": math.log(p)} for t, p in _pairs(each)],
         }
         for each in offered
     ]
@@ -86,6 +93,7 @@ def test_the_probability_is_that_of_the_answers_tokens_and_is_cached(endpoint, t
         (completion(None, refusal="I cannot help with that"), "refused to judge"),
         (JSONResponse({"choices": [{"finish_reason": "stop"}]}), "no answer"),
         (completion("<think>Well"), "still reasoning"),
+        (completion("I can't say.", {"I": 0.99, "Yes": 2e-5, "No": 1e-5}), "no answer"),
         (completion("Nobody knows"), "no answer: 'Nobody knows'"),
         (failure(400, f"too long for {KEY}"), "too long for …"),
     ],
@@ -136,6 +144,55 @@ def test_a_reasoning_model_is_read_after_its_thoughts(endpoint, apart):
     verdict = judge(name, Sample("Oh good"))
     assert (verdict.probability, verdict.warnings) == (pytest.approx(0.25), ())
     assert asked[1]["max_tokens"] > 1000
+
+
+@pytest.mark.parametrize(
+    ("reply", "probability"),
+    [
+        (completion("Yes", [("Yes", 0.7), ("No", 0.15), ("Yes", 0.1), ("No", 0.05)]), 0.8),
+        (
+            completion(
+                "Answer: No", {"Answer": 0.9, "Yes": 0.1}, {":": 1}, {" No": 0.9, " Yes": 0.1}
+            ),
+            0.1,
+        ),
+        (completion("Well", {"Well": 0.6, "Yes": 0.3, "No": 0.1}), 0.75),
+    ],
+)
+def test_the_answer_is_found_among_like_tokens_and_other_words(endpoint, reply, probability):
+    endpoint[1].append(reply)
+    assert judge(endpoint[0], Sample("Oh good")).probability == pytest.approx(probability)
+
+
+def test_a_placeholder_key_does_not_hide_what_was_refused(endpoint, monkeypatch):
+    monkeypatch.setenv("DEADPAN_LLM_KEY", "x")
+    endpoint[1].extend([failure(400, "Unsupported parameter: 'max_tokens'"), completion("Yes")])
+    assert judge(endpoint[0], Sample("Oh good")).sarcastic
+
+
+@pytest.mark.parametrize("command", ["score", "evaluate"])
+def test_ctrl_c_ends_the_requests(endpoint, tmp_path, command):
+    name, replies, asked = endpoint
+    replies += [completion("Yes") for _ in range(900)]
+    table = write_csv(
+        tmp_path / "t.csv", ["text", "label"], [(f"post {n}", n % 2) for n in range(900)]
+    )
+    with subprocess.Popen(
+        [sys.executable, "-m", "deadpan", command, table, "--model", name],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_until(lambda: asked)
+        run.send_signal(signal.SIGINT)
+    assert run.returncode == 130 and len(asked) < 450
+
+
+@pytest.mark.real
+def test_a_folder_with_new_weights_is_another_model(tmp_path):
+    folder = shutil.copytree(fetch(SMOL), tmp_path / "mine")
+    before = LanguageModel(str(folder)).fingerprint
+    assert LanguageModel(str(folder)).fingerprint == before
+    (folder / "model.safetensors").touch()
+    assert LanguageModel(str(folder)).fingerprint != before
 
 
 def test_nothing_of_openais_variables_is_sent_or_pickled(endpoint, monkeypatch):

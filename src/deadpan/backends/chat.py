@@ -1,15 +1,18 @@
 """What a language model is asked and what it answers, wherever it runs."""
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from deadpan.errors import InputError
 
 Message = dict[str, Any]  # as OpenAI's chat API has it; a picture is a `data:` address
 TOKENS_OFFERED = 20
 THINKING_TOKENS = 4096  # the room of a model that reasons before it answers
-ANSWER = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
+ANSWER = re.compile(r"\W*(?:answer\W+)?(yes|no)\b", re.IGNORECASE)
 THINKING = re.compile(r"\s*(<(think|thinking|thought|reasoning)>|\[THINK\])")
 _THOUGHT = re.compile(r".*(</(think|thinking|thought|reasoning)>|\[/THINK\])", re.DOTALL)
 
@@ -19,6 +22,14 @@ class Reply(NamedTuple):
 
     text: str
     choices: list[dict[str, float]]
+
+
+def by_spelling(tokens: Iterable[tuple[str, float]]) -> dict[str, float]:
+    """Log-probabilities, summed where several tokens are decoded to one string."""
+    summed: dict[str, float] = {}
+    for spelling, value in tokens:
+        summed[spelling] = float(np.logaddexp(summed.get(spelling, -np.inf), value))
+    return summed
 
 
 def reply_of(

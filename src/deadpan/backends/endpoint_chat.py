@@ -8,7 +8,15 @@ from urllib.parse import urlsplit
 
 import openai
 
-from deadpan.backends.chat import ANSWER, THINKING_TOKENS, TOKENS_OFFERED, Message, Reply, reply_of
+from deadpan.backends.chat import (
+    ANSWER,
+    THINKING_TOKENS,
+    TOKENS_OFFERED,
+    Message,
+    Reply,
+    by_spelling,
+    reply_of,
+)
 from deadpan.errors import DeadpanError, InputError
 
 KEY = "DEADPAN_LLM_KEY"  # our own, so that a key for one service never goes to another
@@ -85,7 +93,7 @@ class EndpointChat:
         if getattr(message, "refusal", None) or choice.finish_reason == "content_filter":
             raise InputError("the language model refused to judge it")
         tokens = getattr(getattr(choice, "logprobs", None), "content", None) or []
-        choices = [{each.token: each.logprob for each in t.top_logprobs or ()} for t in tokens]
+        choices = [by_spelling((c.token, c.logprob) for c in t.top_logprobs or ()) for t in tokens]
         apart = any(getattr(message, name, None) for name in ("reasoning", "reasoning_content"))
         return reply_of(_text(choice), [each.token for each in tokens], choices, apart)
 
@@ -103,9 +111,10 @@ class EndpointChat:
                 f"{self._address}: {error.message} Check it, and run again"
             ) from None
         except openai.APIStatusError as error:
-            status, said = error.status_code, error.message.replace(self._key, "…")
+            status, said = error.status_code, error.message
         if status in (400, 403, 422) and (other := asking.after(said.lower())) != asking:
             return self._complete(messages, other)
+        said = said.replace(self._key, "…")
         if status in (400, 413, 422):
             raise InputError(f"the endpoint cannot take it ({said:.300})")
         if status in (401, 403):  # the message may hold a part of the key

@@ -12,11 +12,13 @@ from deadpan.backends.chat import (
     TOKENS_OFFERED,
     Message,
     Reply,
+    by_spelling,
     reply_of,
 )
 from deadpan.backends.devices import choose_device, one_at_a_time
 from deadpan.config import EncoderConfig
 from deadpan.encoders import pretrained
+from deadpan.encoders.base import local_version
 from deadpan.errors import InputError
 from deadpan.io.media.image import load_image
 
@@ -29,7 +31,8 @@ class LocalChat:
     def __init__(self, name: str, device: str | None) -> None:
         self._device, self._asking = choose_device(device), threading.Lock()
         config = pretrained.pin(EncoderConfig(kind="chat", name=name))
-        folder, self.identity = pretrained.folder_of(config), f"{config.name} {config.revision}"
+        folder = pretrained.folder_of(config)
+        self.identity = f"{config.name} {config.revision or local_version(config.name)}"
         self.sees_pictures = hasattr(pretrained.load("AutoConfig", folder), "vision_config")
         self._reader = pretrained.load(
             "AutoProcessor" if self.sees_pictures else "AutoTokenizer", folder
@@ -66,7 +69,7 @@ class LocalChat:
         def note_likeliest(_: Any, scores: Any) -> Any:
             top = scores[0].float().log_softmax(-1).topk(TOKENS_OFFERED)
             words = map(self._reader.decode, top.indices.tolist())
-            choices.append(dict(zip(words, top.values.tolist(), strict=True)))
+            choices.append(by_spelling(zip(words, top.values.tolist(), strict=True)))
             return scores
 
         plain = {

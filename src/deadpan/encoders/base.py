@@ -107,10 +107,10 @@ class Preparer(ABC):
     def signature(self) -> str:
         """Equal only for preparers that give equal arrays."""
         settings = self.config.model_dump(exclude_defaults=True)
-        return digest([self.version, settings, self.state, _local_version(self.config.name)])
+        return digest([self.version, settings, self.state, local_version(self.config.name)])
 
 
-def _local_version(name: str | None) -> list[tuple[str, int, int]]:
+def local_version(name: str | None) -> list[tuple[str, int, int]]:
     """A local model has no revision, so its files' sizes and times stand in for one."""
     if name is None or not Path(name).exists():
         return []

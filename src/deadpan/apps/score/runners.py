@@ -43,6 +43,8 @@ class Overlapping:
         self._threads = threads
 
     def submit(self, predictor: Predictor, samples: Sequence[Sample]) -> Pending:
+        if predictor.is_slow:
+            return InProcess().submit(predictor, samples)
         return self._threads.submit(score_samples, predictor, samples).result
 
     def capacity(self) -> int:
