@@ -67,6 +67,10 @@ class Predictor(ABC):
         """Whether it remembers a person's labels, which overrule its verdicts on those rows."""
         return False
 
+    def remembers(self, sample: Sample) -> bool:
+        """Whether it holds a person's label for `sample`."""
+        return False
+
     def pick(self, sample: Sample) -> Predictor:
         """The one that judges `sample`: itself, unless it is a router."""
         return self

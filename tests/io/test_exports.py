@@ -255,3 +255,11 @@ def test_a_conversation_that_is_listed_newest_first_is_put_in_order(tmp_path, na
     (tmp_path / "a.csv").write_text(f"conversation_id,{name},text\n" + "".join(rows[::-1]), "utf-8")
     expected = [(post, tuple(POSTS[:n])) for n, post in enumerate(POSTS)]
     assert judged(tmp_path / "a.csv", thread=True) == expected[::-1]
+
+
+def test_the_replies_to_an_empty_post_are_not_its_text(tmp_path):
+    post = {"text": "", "image": "a.png", "replies": each(lambda text: {"text": text})}
+    (tmp_path / "a.png").touch()
+    with pytest.warns(DeadpanWarning, match="'replies' is not read"):
+        (sample,) = read(tmp_path, "post.json", post)
+    assert not sample.text

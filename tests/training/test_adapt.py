@@ -154,6 +154,8 @@ def test_a_few_corrections_stick_and_change_no_other_row(tiny_detector, tmp_path
     )
     assert probabilities(adapted, others) == pytest.approx(probabilities(tiny_detector, others))
     assert adapted.explain(rows[0]).words == tiny_detector.explain(rows[0]).words
+    assert "a person's label decides" in adapted.explain(rows[0]).prediction.warnings[-1]
+    assert not tiny_detector.explain(rows[0]).prediction.warnings
 
 
 def test_adapting_again_keeps_the_earlier_corrections(tiny_detector):

@@ -46,9 +46,10 @@ def command(
     from deadpan.choosing import load_predictor
     from deadpan.explain import explain
     from deadpan.explain.page import render_page
+    from deadpan.io.languages import language_code
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
-    sample = sample.replace(language=options.language_code(language))
+    sample = sample.replace(language=language_code(language))
     if output:
         refuse_overwrite(output, filter(None, (image, audio, video)))
         if output.suffix.lower() not in (".html", ".htm"):

@@ -128,14 +128,6 @@ def import_architectures(names: list[str] | None) -> None:
         find_architecture(name)
 
 
-def language_code(name: str | None) -> str | None:
-    from deadpan.io.languages import parse_language
-
-    if name is not None and parse_language(name) is None:
-        raise InputError(f"--language takes an ISO 639-1 code, such as en or pt, not {name!r}")
-    return name and parse_language(name)
-
-
 def require_input(sample: Sample) -> Sample:
     if not sample.modalities:
         raise InputError("nothing to judge; give a TEXT, or --image, --audio or --video")

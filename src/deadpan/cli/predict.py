@@ -25,13 +25,14 @@ def command(
 ) -> None:
     """Judge one post or one line of dialogue."""
     from deadpan.choosing import load_predictor
+    from deadpan.io.languages import language_code
 
     sample = options.require_input(Sample(text, image, tags, audio, video, speaker, context))
     options.import_architectures(architecture)
     predictor = load_predictor(
         model, device=device, threshold=threshold, base_rate=base_rate, ocr=not no_ocr
     )
-    prediction = predictor.predict(sample, language=options.language_code(language))
+    prediction = predictor.predict(sample, language=language_code(language))
     if json:
         judge = predictor.pick(sample.replace(language=prediction.language))
         print_json(prediction.to_dict() | identity_of(judge))

@@ -26,7 +26,6 @@ from deadpan.cli.options import (
     SpreadsheetSafe,
     Threshold,
     import_architectures,
-    language_code,
     where,
 )
 from deadpan.cli.output import identity_of, print_json, print_table
@@ -91,6 +90,7 @@ def command(
     from deadpan.apps.score.runners import open_workers
     from deadpan.apps.score.threads import Threads
     from deadpan.choosing import load_predictor
+    from deadpan.io.languages import language_code
     from deadpan.io.tables import output_format
 
     if output == Path("-"):

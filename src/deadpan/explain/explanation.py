@@ -1,6 +1,7 @@
 """Gathers the weights of every part of an input."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from deadpan.explain import occlusion
 from deadpan.explain.result import Explanation, Trait
@@ -10,6 +11,8 @@ from deadpan.explain.words import weigh_words
 from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 
+_LABEL_SET_ASIDE = "a person's label decides this row; this is the verdict without that label"
+
 
 def explain(detector: Predictor, sample: Sample) -> Explanation:
     """Weigh the parts of `sample`, for any Predictor.
@@ -17,12 +20,14 @@ def explain(detector: Predictor, sample: Sample) -> Explanation:
     Raises:
         InputError: `detector` cannot judge the sample.
     """
+    is_labelled = detector.remembers(sample)
     sample = sample.replace(masked={*sample.masked, "labels"})  # which would hide the reasons
     # A router gives the verdict, but every variant must go to the same member of it.
     prediction, detector = verdict_on(detector, sample), detector.pick(sample)
     variants = Variants(detector.giver_of(prediction, sample), sample, prediction)
+    warnings = (*prediction.warnings, *[_LABEL_SET_ASIDE] * is_labelled)
     return Explanation(
-        prediction=variants.prediction,
+        prediction=replace(prediction, warnings=warnings),
         base_rate=detector.base_rate,
         shares=modality_shares(variants, detector.threshold),
         words=weigh_words(variants) if variants.reads("text") else (),

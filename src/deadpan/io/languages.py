@@ -6,6 +6,7 @@ from functools import cache
 
 import pycld2
 
+from deadpan.errors import InputError
 from deadpan.sample import Sample
 
 ENGLISH = "en"
@@ -73,6 +74,14 @@ def _detect(prose: str, hint: str | None = None) -> tuple[str, float, int]:
 
 
 @cache
+def language_code(name: str | None) -> str | None:
+    """The code for a language that the user typed, which unlike a table's cell must be one."""
+    code = parse_language(name) if name else None
+    if name and not code:
+        raise InputError(f"`language` takes an ISO 639-1 code, such as en or pt, not {name[:60]!r}")
+    return code
+
+
 def parse_language(name: str) -> str | None:
     """The ISO 639-1 code for `pt-BR`, `PT` or `Portuguese`. None for the rest, such as `und`."""
     word = re.split("[-_ ]", name.strip().lower())[0]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from deadpan.io.prose import is_blank, is_number, mean_words
+from deadpan.io.prose import is_blank, is_number, joined, mean_words
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -28,6 +28,7 @@ OTHER: tuple[str, ...] = (
 )
 _ENDINGS = ("_text", "_body", "_content")
 _ANSWERS = ("comment", "reply", "response", "message", "sentence", "utterance", "caption")
+_NEVER_POSTS = ("errors", "warnings", "context", "words", "word_segments", "blocks")
 _PROSE_WORDS = 3
 _CLEAR_LEAD = 2
 
@@ -68,6 +69,14 @@ def naming_of(column: str) -> Naming:
     return Naming.OTHER if name in OTHER or name.endswith(_ENDINGS) else Naming.UNKNOWN
 
 
+def may_be_posts(column: str, cell: list[Any]) -> bool:
+    """Not so the pieces of one text, nor a chat's second copy of them."""
+    name = last_name(column)
+    is_pieces = isinstance(joined(cell), str) and (name.startswith("text") or name == "runs")
+    is_pieces |= naming_of(column) != Naming.UNKNOWN and any(isinstance(p, str) for p in cell)
+    return any(isinstance(i, dict) for i in cell) and name not in _NEVER_POSTS and not is_pieces
+
+
 def best_candidates(columns: Sequence[str], rows: Rows, by_content: bool = True) -> list[Candidate]:
     """The column that is the text; several, if they could each be it; or none.
 
@@ -76,6 +85,10 @@ def best_candidates(columns: Sequence[str], rows: Rows, by_content: bool = True)
     found = []
     for column in columns:
         cells = [cell for row in rows if not is_blank(cell := row.get(column))]
+        if naming_of(column) == Naming.UNKNOWN and any(
+            isinstance(cell, list) and may_be_posts(column, cell) for cell in cells
+        ):
+            continue  # a post's replies are not its text
         counts = 2 * sum(map(is_number, cells)) > len(cells)  # some may read "n/a"
         if not counts or last_name(column) == "text":
             found.append(Candidate(column, naming_of(column), 0 if counts else mean_words(cells)))

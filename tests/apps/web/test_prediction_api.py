@@ -1,4 +1,5 @@
 import csv
+import gzip
 import http.client
 import io
 import json
@@ -27,6 +28,7 @@ from deadpan.apps.web.prediction.tables import TakingTurns
 from deadpan.backends.onnx import by_turns
 from deadpan.choosing import load_predictor
 from deadpan.cli.main import main
+from deadpan.errors import DeadpanError
 from deadpan.io.tables import read_table, write_table
 from tests.support import tiny
 from tests.support.scripted_detector import feeling_detector, red_corner, scripted_detector, sigmoid
@@ -350,6 +352,63 @@ def test_a_table_comes_back_scored_and_its_paths_unread(client, tmp_path, suffix
     error = client.post("/v1/score", files=upload, data={"text_column": "nope"}).json()["error"]
     assert error.startswith(f"posts.{suffix}: no column 'nope'")
     wait_until(lambda: not any(scratch.iterdir()))
+
+
+def test_a_scored_table_does_not_record_its_pictures_as_turned_off(client):
+    scored = client.post("/v1/score", files={"table": ("t.csv", "text,image\nlove,a.png\n")})
+    (row,) = csv.DictReader(io.StringIO(scored.text))
+    assert row["image"] == "a.png"
+    assert "sarcasm_image_column" not in row
+
+
+def test_a_packed_table_comes_back_in_its_inner_format(client):
+    upload = {"table": ("p.jsonl.gz", gzip.compress(b'{"text": "love"}\n{"text": "day"}\n'))}
+    response = client.post("/v1/score", files=upload)
+    assert '"p-scored.jsonl"' in response.headers["content-disposition"]
+    assert [json.loads(line)["text"] for line in response.text.splitlines()] == ["love", "day"]
+
+
+def test_a_tables_language_is_taken_and_a_mistyped_field_refused(client, monkeypatch):
+    languages = []
+
+    def noted(predictor, samples):
+        languages.extend(sample.language for sample in samples)
+        return score_samples(predictor, samples)
+
+    monkeypatch.setattr("deadpan.apps.web.prediction.tables.score_samples", noted)
+    upload = {"table": ("t.csv", "text,body\nlove,day\n")}
+    assert client.post("/v1/score", files=upload, data={"language": "de"}).is_success
+    assert languages == ["de"]
+    refused = client.post("/v1/score", files=upload, data={"column": "body"})
+    assert (refused.status_code, "text_column" in refused.json()["error"]) == (422, True)
+
+
+@pytest.mark.parametrize("route", ["/v1/predict", "/v1/explain"])
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(ModuleNotFoundError(name="PIL"), ".[pictures]"), (DeadpanError("no weights"), "no weights")],
+)
+def test_what_the_server_lacks_fails_only_the_item_that_needs_it(
+    route, error, message, monkeypatch
+):
+    def load_image(*_):
+        raise error
+
+    monkeypatch.setattr("tests.support.scripted_detector.load_image", load_image)
+    picture = {"id": 7, "image": b64encode(red_corner()).decode()}
+    with connect(scripted_detector()) as client:
+        failed, judged = client.post(route, json=[picture, {"text": "love"}]).json()
+        alone = client.post(route, json=picture)
+    assert (failed["id"], message in failed["error"]) == (7, True)
+    assert judged["probability"] == approx(sigmoid(3))
+    assert (alone.status_code, alone.json()) == (500, failed)
+
+
+def test_no_redirect_leaves_the_proxys_address():
+    app = create_app(scripted_detector())
+    with serving(app, "https://example.org/deadpan") as address, client_of(address) as client:
+        assert client.get("/deadpan").headers["location"] == "/deadpan/"
+        assert client.get("/deadpan/healthz/").status_code == 404
 
 
 def test_concurrent_answers_equal_bulk_ones(tiny_detector, tiny_detector_folder):

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import threading
 from pathlib import Path
@@ -283,6 +284,14 @@ def test_an_encoding_in_doubt_can_be_named(page):
     page.fill("#encoding", "koi8-r")
     page.keyboard.press("Tab")
     expect(page.locator("#rows td")).to_have_text("день")
+
+
+def test_one_of_two_lists_can_be_named(page):
+    lists = {name: [{"text": f"one of the {name}"}] for name in ("posts", "replies")}
+    upload(page, "t.json", json.dumps(lists).encode())
+    page.fill("#records", "replies")
+    page.keyboard.press("Tab")
+    expect(page.locator("#rows td")).to_have_text("one of the replies")
 
 
 def test_a_cancelled_table_is_scored_no_further(page, monkeypatch):

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp
 
 from deadpan import __version__, pages
 from deadpan.apps.web.guards import Guard, at_address, is_loopback
-from deadpan.apps.web.replies import AsciiJSONResponse, answer_error
+from deadpan.apps.web.replies import FORESEEN, AsciiJSONResponse, answer_error
 from deadpan.errors import DeadpanError
 
 _DRAIN_SECONDS = 60
@@ -38,11 +38,12 @@ def new_app(title: str, static: Path | None = None, **options: Any) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     options = {"openapi_url": None, "docs_url": None, "redoc_url": None} | options
     options["telemetry"] = dict.fromkeys(("auto_configure", "tracing", "metrics", "logs"), False)
+    options["redirect_slashes"] = False  # it would send a proxy's clients to plain HTTP
     app = FastAPI(
         title=title, version=__version__, default_response_class=AsciiJSONResponse, **options
     )
     app.add_middleware(Guard)
-    for kind in (DeadpanError, HTTPException, RequestValidationError, ClientDisconnect):
+    for kind in (*FORESEEN, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, answer_error)
     for file in (*static.iterdir(), *pages.FOLDER.iterdir()) if static else ():
         if file.suffix in _STATIC_TYPES:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deadpan import limits
@@ -24,10 +25,8 @@ _SECURITY_HEADERS = [
 
 
 def declared_length(scope: Scope) -> int | None:
-    for name, value in scope["headers"]:
-        if name == b"content-length" and value.isdigit():
-            return int(value)
-    return None
+    length = Headers(scope=scope).get("content-length", "")
+    return int(length) if length.isdecimal() else None
 
 
 class Guard:
@@ -97,6 +96,8 @@ def at_address(app: ASGIApp, public_url: str | None, local_only: bool) -> ASGIAp
                     "this server does not answer to that host; behind a proxy, give its public URL"
                 )
                 return await error_response(403, refusal)(scope, receive, send)
+            if scope["path"] == prefix:  # the page's own addresses are relative
+                return await RedirectResponse(f"{prefix}/")(scope, receive, send)
             # The routes are found whether the proxy takes the prefix off or leaves it on.
             scope["root_path"] = prefix
         await app(scope, receive, send)

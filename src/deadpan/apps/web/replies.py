@@ -9,7 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from deadpan.errors import InputError, LimitError, NoVerdictError
+from deadpan.errors import DeadpanError, InputError, LimitError, NoVerdictError, how_to_install
+
+FORESEEN = (DeadpanError, ModuleNotFoundError)  # errors whose cause the client is told
 
 
 class AsciiJSONResponse(JSONResponse):
@@ -43,7 +45,8 @@ def describe_error(error: Exception) -> dict[str, Any]:
     """Valid input that gets no verdict also has a `reason`, for programs to act on."""
     if isinstance(error, NoVerdictError):
         return {"error": str(error), "reason": error.reason, "language": error.language}
-    return {"error": str(error)}
+    remedy = how_to_install(error.name) if isinstance(error, ModuleNotFoundError) else None
+    return {"error": remedy or str(error)}
 
 
 def status_of(error: Exception) -> int:

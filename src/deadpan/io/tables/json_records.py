@@ -8,12 +8,11 @@ from deadpan.errors import InputError
 from deadpan.io.columns import MEDIA, fold_name
 from deadpan.io.conversations.messages import TRANSCRIPTS
 from deadpan.io.prose import joined
-from deadpan.io.text_column import USUAL, Candidate, Naming, best_candidates, naming_of
+from deadpan.io.text_column import USUAL, Candidate, Naming, best_candidates, may_be_posts
 
 SAMPLED = 200  # records of each list, and members of each object, that the choice looks at
 # A role's own structure, such as a picture as {bytes, path}, stays in one cell.
 _KEPT_WHOLE = (*MEDIA, "context")
-_NEVER_POSTS = ("errors", "warnings", "context", "words", "word_segments", "blocks")
 
 
 class RecordList(NamedTuple):
@@ -119,11 +118,3 @@ def _record_lists(
     yield RecordList(path, len(records), best[0] if best else None)
     for column, items in nested.items():
         yield from _record_lists(items[:SAMPLED], f"{path}.{column}" if path else column, hints)
-
-
-def may_be_posts(column: str, cell: list[Any]) -> bool:
-    """Not so the pieces of one text, nor a chat's second copy of them."""
-    name = fold_name(column.rpartition(".")[2])
-    is_pieces = isinstance(joined(cell), str) and (name.startswith("text") or name == "runs")
-    is_pieces |= naming_of(column) != Naming.UNKNOWN and any(isinstance(p, str) for p in cell)
-    return any(isinstance(i, dict) for i in cell) and name not in _NEVER_POSTS and not is_pieces

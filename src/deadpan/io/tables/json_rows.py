@@ -12,8 +12,9 @@ from deadpan.io.columns import HEADER_NAMES, fold_name
 from deadpan.io.conversations.messages import are_messages, chat_name, is_notice, message_cells
 from deadpan.io.safe_json import DECODER, parse_json
 from deadpan.io.tables.base import SAMPLED_ROWS, Row, Table, cell_text
-from deadpan.io.tables.json_records import SAMPLED, choose_records, flatten, may_be_posts, select
+from deadpan.io.tables.json_records import SAMPLED, choose_records, flatten, select
 from deadpan.io.tables.json_scanner import CHUNK, Scanner
+from deadpan.io.text_column import may_be_posts
 
 
 class JsonTable(Table):

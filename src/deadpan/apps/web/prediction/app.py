@@ -134,8 +134,6 @@ def _add_page(app: FastAPI, service: Service) -> None:
             if isinstance(sample, list):
                 raise InputError("the page explains one item; send lists to /v1/explain")
             result = await unless_abandoned(request, service.explanation_of(sample))
-            if isinstance(result, InputError):
-                raise result
             return HTMLResponse(await asyncio.to_thread(render_fragment, result, sample))
 
 

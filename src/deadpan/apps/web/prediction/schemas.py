@@ -10,9 +10,8 @@ from pydantic_core import PydanticCustomError
 
 from deadpan import limits
 from deadpan.apps.web.prediction.tables import FIELDS
-from deadpan.errors import InputError
 from deadpan.explain import result
-from deadpan.io.languages import parse_language
+from deadpan.io.languages import language_code
 from deadpan.sample import Sample, Turn
 
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
@@ -66,15 +65,14 @@ class Item(BaseModel):
     threshold: float | None = Field(None, ge=0, le=1, description="In place of the server's.")
 
     def to_sample(self) -> Sample:
-        if self.language and not parse_language(self.language):
-            raise InputError("language: give an ISO 639-1 code, such as en or pt")
         turns = [self.context] if isinstance(self.context, str) else self.context or []
         context = [t if isinstance(t, str) else Turn(t.text, t.speaker) for t in turns]
         media: dict[str, Any] = {
             name: getattr(self, name) or None for name in ("image", "audio", "video")
         }
         extra = {"id": self.id, "threshold": self.threshold}
-        given = self.model_dump(include={"text", "tags", "speaker", "language"})
+        given = self.model_dump(include={"text", "tags", "speaker"})
+        given["language"] = language_code(self.language)
         return Sample(**given, **media, context=context, extra=extra)
 
 
@@ -134,6 +132,7 @@ _ERRORS = {
     408: "The body stopped arriving.",
     413: "The request is past a limit.",
     422: "The input cannot be judged.",
+    500: "The server lacks an extra or a detector that the input needs.",
     503: "The server is busy. Retry-After says when to try again.",
 }
 
@@ -164,7 +163,7 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
 
 def table_operation() -> dict[str, Any]:
     return _operation(
-        _form({"table": _FILE} | dict.fromkeys(FIELDS, _TEXT), required=["table"]),
+        _form({"table": _FILE} | dict.fromkeys((*FIELDS, "language"), _TEXT), required=["table"]),
         "The table in its own format, with the columns that `deadpan score` adds.",
         {"application/octet-stream": {"schema": _FILE}},
     )

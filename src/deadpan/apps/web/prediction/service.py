@@ -1,7 +1,7 @@
 """The work behind the routes: admitting a request, and running the model off the event loop."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +16,7 @@ from deadpan.apps.web.prediction.batching import Batcher, characters_in
 from deadpan.apps.web.prediction.metrics import Metrics
 from deadpan.apps.web.prediction.reading import Malformed, metered
 from deadpan.apps.web.prediction.tables import ScoredTable, TakingTurns, Upload
-from deadpan.apps.web.replies import describe_error, status_of
+from deadpan.apps.web.replies import FORESEEN, describe_error, status_of
 from deadpan.encoders.batches import BATCH_SIZE
 from deadpan.errors import InputError, keeping_warnings
 from deadpan.explain import Explanation, explain
@@ -90,27 +90,27 @@ class Service:
             for place, result in zip(own, lane.submit(list(own.values())), strict=True)
         }
         try:
-            judged = dict(zip(pending, await asyncio.gather(*pending.values()), strict=True))
+            return [
+                await _or_refusal(item, pending[place])
+                if isinstance(item, Sample)
+                else _refusal(*item)
+                for place, item in enumerate(items)
+            ]
         finally:
             for result in pending.values():  # after a fault, nobody waits for the rest
                 result.cancel()
-        return [
-            judged[place] if isinstance(item, Sample) else _refusal(*item)
-            for place, item in enumerate(items)
-        ]
 
     async def explain(self, items: Sequence[Sample | Malformed]) -> list[ItemReply]:
-        replies = []
-        # One at a time, so that other requests take turns with a long list.
-        for item in items:
-            if isinstance(item, Sample):
-                found = await self.explanation_of(item)
-                replies.append(await asyncio.to_thread(self._reply, item, found))
-            else:
-                replies.append(_refusal(*item))
-        return replies
+        async def reply(sample: Sample) -> ItemReply:
+            return await asyncio.to_thread(self._reply, sample, await self.explanation_of(sample))
 
-    async def explanation_of(self, sample: Sample) -> Explanation | InputError:
+        # One at a time, so that other requests take turns with a long list.
+        return [
+            await _or_refusal(item, reply(item)) if isinstance(item, Sample) else _refusal(*item)
+            for item in items
+        ]
+
+    async def explanation_of(self, sample: Sample) -> Explanation:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._explaining, self._explain, sample)
 
@@ -141,12 +141,9 @@ class Service:
         self.metrics.batch_size.observe(len(samples))
         return list(map(self._reply, samples, self.predictor.judge(samples)))
 
-    def _explain(self, sample: Sample) -> Explanation | InputError:
-        try:
-            with keeping_warnings() as kept:
-                found = explain(self.predictor, sample)
-        except InputError as error:
-            return error
+    def _explain(self, sample: Sample) -> Explanation:
+        with keeping_warnings() as kept:
+            found = explain(self.predictor, sample)
         warnings = tuple(dict.fromkeys([*found.prediction.warnings, *kept]))
         return replace(found, prediction=replace(found.prediction, warnings=warnings))
 
@@ -167,7 +164,15 @@ class Service:
         return ItemReply(body)
 
 
-def _refusal(error: InputError, item_id: str | int | None) -> ItemReply:
+async def _or_refusal(sample: Sample, reply: Awaitable[ItemReply]) -> ItemReply:
+    """A clip whose detector cannot be loaded must not fail the texts in its list."""
+    try:
+        return await reply
+    except FORESEEN as error:
+        return _refusal(error, sample.extra["id"])
+
+
+def _refusal(error: Exception, item_id: str | int | None) -> ItemReply:
     return ItemReply(_named(item_id) | describe_error(error), status_of(error))
 
 

@@ -21,7 +21,9 @@ from deadpan.apps.score.runners import InProcess, Pending
 from deadpan.apps.score.shards import score_samples
 from deadpan.errors import InputError, keeping_warnings, reword
 from deadpan.io.cells import MEDIA
-from deadpan.io.columns import KNOWN_NAMES, PARTS, fold_name
+from deadpan.io.columns import CHOSEN_COLUMNS, KNOWN_NAMES, PARTS, fold_name
+from deadpan.io.encoding import PACKED_SUFFIXES
+from deadpan.io.languages import language_code
 from deadpan.io.tables import FORMATS, Table, is_table, open_table, read_table
 from deadpan.io.tables.base import cell_text
 from deadpan.io.tables.json_rows import JsonTable
@@ -60,10 +62,13 @@ class TakingTurns(InProcess):
 
 
 async def read_upload(request: Request, folder: Path) -> "Upload":
-    async with request.form(max_files=1, max_fields=len(FIELDS) + 1) as form:
+    async with request.form(max_files=1, max_fields=len(FIELDS) + 2) as form:
         if not isinstance(file := form.get("table"), UploadFile):
             raise InputError("send the file as multipart/form-data, in the field table")
         fields = {name: value for name, value in form.items() if isinstance(value, str)}
+        if unknown := sorted(fields.keys() - {*FIELDS, "language", "job"}):
+            known = ", ".join([*FIELDS, "language"])
+            raise InputError(f"unknown field {unknown[0][:60]!r}; beside table, use {known}")
         return await asyncio.to_thread(Upload, file, fields, folder)
 
 
@@ -73,11 +78,14 @@ class Upload:
     def __init__(self, file: UploadFile, fields: Mapping[str, str], folder: Path) -> None:
         self._name = re.split(r"[/\\]", file.filename or "")[-1][-200:] or "table"
         stem, suffix = os.path.splitext(self._name)  # noqa: PTH122 (it is not a path)
+        if suffix.lower() in PACKED_SUFFIXES:
+            stem, suffix = os.path.splitext(stem)  # noqa: PTH122
         last = re.findall(r"\.\w+", self._name.lower())[-2:]
         known = "".join(each for each in last if is_table(Path(f"a{each}"), loosely=True))
         suffix = suffix.lower() if suffix.lower() in FORMATS else ".csv"
         self._given, self._scored = folder / f"given{known or suffix}", folder / f"scored{suffix}"
         self._scored_name, self.job = f"{stem}-scored{suffix}", fields.get("job", "")
+        self._language = language_code(fields.get("language"))
         # A column's name is not stripped, since a space names the one whose header is blank.
         given = {FIELDS[name]: value for name, value in fields.items() if name in FIELDS}
         given |= {part: given[part].strip() for part in PARTS if part in given}
@@ -115,6 +123,10 @@ class Upload:
     def score(self, predictor: Predictor, turns: TakingTurns) -> ScoredTable:
         with self._opened() as (table, warnings):
             source = open_source(table, self._chosen, self._given.parent)
+            source.language = self._language
+            # Media were not the user's choice to leave out, so `deadpan score` may read them later.
+            unread = [CHOSEN_COLUMNS[medium] for medium in MEDIA]
+            source.chosen = {k: name for k, name in source.chosen.items() if k not in unread}
             done = score_tables([source], self._scored, predictor, turns, scratch=True)
         warnings += [f"in {n:,} of {done.read:,} rows, {why}" for why, n in done.warnings.items()]
         known = {fold_name(column) for column in table.columns} & KNOWN_NAMES

@@ -44,7 +44,9 @@ async function run(work) {
     if (error.file) forgetFile();
   }
   byId("cancel").hidden = true;
-  if (byId("score").textContent.includes("the encoding field")) byId("encoding-box").hidden = false;
+  for (const field of ["encoding", "records"]) {
+    if (byId("score").textContent.includes(`the ${field} field`)) byId(`${field}-box`).hidden = false;
+  }
   byId("start").disabled = !shown || Boolean(shown.problem);
 }
 
@@ -62,7 +64,7 @@ function offer(field, options, value) {
 
 function showPreview({ columns, rows, roles, total, sheet, sheets, header, warnings, problem, ...rest }) {
   offer("sheet", sheets.map((name) => [name]), sheet);
-  byId("records").parentElement.hidden = !rest.has_records;
+  byId("records-box").hidden = !rest.has_records;
   byId("records").value = chosen.records ?? "";
   const numbers = Array.from({ length: Math.max(header, HEADER_CHOICES) + 1 }, (_, number) => number);
   offer("header", header === null ? [] : numbers.map((n) => [n, n ? `Row ${n}` : "There is none"]), header);
@@ -135,7 +137,10 @@ async function score(signal) {
 }
 
 byId("score").addEventListener("change", ({ target }) => {
-  if (target.id === "table") [byId("preview").hidden, byId("encoding").value] = [true, ""];
+  if (target.id === "table") {
+    byId("preview").hidden = byId("records-box").hidden = true;
+    byId("encoding").value = byId("records").value = "";
+  }
   // Another file, encoding, sheet, list or header has other columns.
   const kept = { table: {}, encoding: {}, sheet: {}, records: {}, header: chosen.sheet ? { sheet: chosen.sheet } : {} }[target.id] ?? chosen;
   chosen = ["table", "encoding"].includes(target.id) ? kept : { ...kept, [target.id]: target.value };
