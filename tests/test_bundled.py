@@ -100,10 +100,12 @@ def test_naming_a_group_of_people_does_not_make_a_sentence_sarcastic(post):
     assert np.ptp([verdict.probability for verdict in verdicts]) < 0.05
 
 
-def test_post_knows_the_rows_that_it_learned_from(post, shared_data):
+@pytest.mark.parametrize("name", ["post", "post-large"])
+def test_it_knows_the_rows_that_it_learned_from(name, shared_data):
+    seen = Detector.load(name, lazy=True).seen
     train, test = (corpora.read(shared_data, "figlang-reddit", part) for part in ("train", "test"))
-    assert are_among(train, post.seen, "train").mean() > 0.95
-    assert not are_among(test, post.seen, "train").any()
+    assert are_among(train, seen, "train").mean() > 0.95
+    assert not are_among(test, seen, "train").any()
 
 
 def test_what_a_reply_answers_and_its_case_reach_the_model(post):
