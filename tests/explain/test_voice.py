@@ -7,6 +7,7 @@ from deadpan.encoders.audio.prosody import FEATURES, prosody_features
 from deadpan.explain import explain
 from deadpan.explain.voice import RATE, levelled, said_again
 from deadpan.io.media.audio import load_audio
+from deadpan.predictor import Predictor
 
 TIMES = np.arange(2 * RATE) / RATE
 # Pulses that glide from 100 to 180 Hz, in six syllables a second.
@@ -31,17 +32,11 @@ def test_levelling_evens_out_a_swell():
     assert first[3000:-3000].std() == pytest.approx(second[3000:-3000].std(), rel=0.1)
 
 
-class HearsPitchAlone:
-    name = "pitch"
+class HearsPitchAlone(Predictor):
+    name = fingerprint = "pitch"
     modalities, threshold, base_rate = ("audio",), 0.5, 0.5
 
-    def pick(self, sample):
-        return self
-
-    def giver_of(self, verdict, sample):
-        return self
-
-    def try_many(self, samples, cache=False):
+    def judge(self, samples, cache=False):
         for sample in samples:
             heard = prosody_features(load_audio(sample.audio or (0 * GLIDE, RATE), 8000))
             log_odds = heard[FEATURES.index("pitch.deviation")]

@@ -19,7 +19,7 @@ class ScriptedScorer:
 
     log: str = ""
     fatal: str = ""
-    fingerprint, heads, has_labels = "scripted", set(), False
+    fingerprint, heads, has_labels, is_slow = "scripted", set(), False, False
 
     def judge(self, samples):
         has_died = Path(f"{self.log}.died")
