@@ -73,15 +73,15 @@ def _detect(prose: str, hint: str | None = None) -> tuple[str, float, int]:
     return found[0][1], found[0][3], english
 
 
-@cache
 def language_code(name: str | None) -> str | None:
     """The code for a language that the user typed, which unlike a table's cell must be one."""
     code = parse_language(name) if name else None
-    if name and not code:
+    if name is not None and not code:
         raise InputError(f"`language` takes an ISO 639-1 code, such as en or pt, not {name[:60]!r}")
     return code
 
 
+@cache
 def parse_language(name: str) -> str | None:
     """The ISO 639-1 code for `pt-BR`, `PT` or `Portuguese`. None for the rest, such as `und`."""
     word = re.split("[-_ ]", name.strip().lower())[0]

@@ -72,7 +72,7 @@ class Item(BaseModel):
         }
         extra = {"id": self.id, "threshold": self.threshold}
         given = self.model_dump(include={"text", "tags", "speaker"})
-        given["language"] = language_code(self.language)
+        given["language"] = language_code(self.language or None)
         return Sample(**given, **media, context=context, extra=extra)
 
 
@@ -163,7 +163,7 @@ def items_operation(answer: type[BaseModel]) -> dict[str, Any]:
 
 def table_operation() -> dict[str, Any]:
     return _operation(
-        _form({"table": _FILE} | dict.fromkeys((*FIELDS, "language"), _TEXT), required=["table"]),
+        _form({"table": _FILE} | dict.fromkeys(FIELDS, _TEXT), required=["table"]),
         "The table in its own format, with the columns that `deadpan score` adds.",
         {"application/octet-stream": {"schema": _FILE}},
     )

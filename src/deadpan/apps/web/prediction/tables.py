@@ -31,8 +31,9 @@ from deadpan.predictor import Predictor
 from deadpan.sample import Sample
 
 ROLES = ("text", "context", "tags")
-# Each field of the form, and its key in the library's `columns`.
-FIELDS = {f"{role}_column": role for role in ROLES} | {part: part for part in PARTS}
+# The fields that say how to read the table, each with its key in the library's `columns`.
+_COLUMN_KEYS = {f"{role}_column": role for role in ROLES} | {part: part for part in PARTS}
+FIELDS = (*_COLUMN_KEYS, "language")
 
 _WORDS = {"columns": "the column field"} | {part: f"the {part} field" for part in PARTS}
 _ROWS_SHOWN, _LONGEST_SHOWN, _MOST_WARNINGS = 5, 200, 10
@@ -62,12 +63,12 @@ class TakingTurns(InProcess):
 
 
 async def read_upload(request: Request, folder: Path) -> "Upload":
-    async with request.form(max_files=1, max_fields=len(FIELDS) + 2) as form:
+    async with request.form(max_files=1, max_fields=len(FIELDS) + 1) as form:
         if not isinstance(file := form.get("table"), UploadFile):
             raise InputError("send the file as multipart/form-data, in the field table")
         fields = {name: value for name, value in form.items() if isinstance(value, str)}
-        if unknown := sorted(fields.keys() - {*FIELDS, "language", "job"}):
-            known = ", ".join([*FIELDS, "language"])
+        if unknown := sorted(fields.keys() - {*FIELDS, "job"}):
+            known = ", ".join(FIELDS)
             raise InputError(f"unknown field {unknown[0][:60]!r}; beside table, use {known}")
         return await asyncio.to_thread(Upload, file, fields, folder)
 
@@ -85,9 +86,9 @@ class Upload:
         suffix = suffix.lower() if suffix.lower() in FORMATS else ".csv"
         self._given, self._scored = folder / f"given{known or suffix}", folder / f"scored{suffix}"
         self._scored_name, self.job = f"{stem}-scored{suffix}", fields.get("job", "")
-        self._language = language_code(fields.get("language"))
+        self._language = language_code(fields.get("language") or None)
         # A column's name is not stripped, since a space names the one whose header is blank.
-        given = {FIELDS[name]: value for name, value in fields.items() if name in FIELDS}
+        given = {key: fields[name] for name, key in _COLUMN_KEYS.items() if name in fields}
         given |= {part: given[part].strip() for part in PARTS if part in given}
         # An empty field turns context or tags off; the rest are then found.
         self._chosen = dict.fromkeys(MEDIA, "") | {
