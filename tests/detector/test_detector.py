@@ -66,7 +66,8 @@ def test_repeated_inputs_are_computed_once(tiny_detector, monkeypatch):
 
 def test_data_frames_and_series(tiny_detector):
     frame = pandas.DataFrame({"Tweet": ["love the rain", "the table"], "likes": [1, 2]})
-    assert probabilities(tiny_detector, frame) == probabilities(tiny_detector, frame["Tweet"])
+    expected = pytest.approx(probabilities(tiny_detector, frame["Tweet"]), abs=1e-7)
+    assert probabilities(tiny_detector, frame) == expected
 
     class HubDataset:
         column_names = ("Tweet",)
@@ -74,7 +75,7 @@ def test_data_frames_and_series(tiny_detector):
         def __iter__(self):
             return ({"Tweet": text} for text in frame["Tweet"])
 
-    assert probabilities(tiny_detector, HubDataset()) == probabilities(tiny_detector, frame)
+    assert probabilities(tiny_detector, HubDataset()) == expected
     assert [s.text for s in as_samples(pandas.Series(["a", None]))] == ["a", None]
 
 

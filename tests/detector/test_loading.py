@@ -90,6 +90,12 @@ def test_another_tokenizer_or_encoder_is_caught(released, tmp_path, fault):
         Detector.load(saved)
 
 
+@pytest.mark.parametrize("auto_class", ["AutoModel", "AutoModelForCausalLM"])
+def test_no_model_asks_the_hub_for_kernels(tiny_text, auto_class):
+    # A CPU has none to fetch, so only the request can be seen here.
+    assert not pretrained.load(auto_class, Path(tiny_text)).use_kernels
+
+
 def test_loading_changes_no_global_state(released, monkeypatch):
     monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda _: pytest.fail("a GPU was reseeded"))
     monkeypatch.delenv("LRU_CACHE_CAPACITY", raising=False)

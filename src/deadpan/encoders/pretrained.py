@@ -31,12 +31,14 @@ def folder_of(config: EncoderConfig, needed: Collection[str] = ()) -> Path:
 
 
 def load(auto_class: str, folder: Path, **options: Any) -> Any:
-    """`transformers.<auto_class>.from_pretrained`, quietly, running no code from the folder."""
+    """`transformers.<auto_class>.from_pretrained`, quietly, running only installed code."""
     import transformers
 
     # Without its files transformers makes a tokenizer that knows no word, and does not say so.
     if "Tokenizer" in auto_class and not holds(folder, TOKENIZER_FILES):
         raise InputError(f"{folder} has no tokenizer's files; restore them, or download it again")
+    if auto_class.startswith("AutoModel"):
+        options["use_kernels"] = False  # on a GPU, it would fetch code from the hub and run it
     with _quiet():
         try:
             return getattr(transformers, auto_class).from_pretrained(
