@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from deadpan.cli.output import print_table
 from deadpan.data.dataset import load_dataset
 from deadpan.training.configure import build_config
 from deadpan.training.crossval import cross_validate
+from recipes.figures import write_rows
 
 _FOLDS = 5
 _SETTINGS = {"encoders.video": {"name": "microsoft/resnet-50", "fps": 2}, "model.C": 10}
@@ -34,8 +34,9 @@ def main() -> None:
         pooled = result.pooled
         f1 = (100 * value for value in (pooled["weighted_f1"], *pooled.intervals["weighted_f1"]))
         shown = "{:.1f} ({:.1f} to {:.1f})".format(*f1)
-        table.append([row, len(pooled.samples), shown, f"{result.mean['auc']:.2f}"])
-    print_table(("row", "lines", "weighted F1", "mean AUC of the folds"), table)
+        table.append([row, str(len(pooled.samples)), shown, f"{result.mean['auc']:.2f}"])
+    columns = ["Row", "Clips", "Weighted F1 (95% interval)", "Mean AUC of the folds"]
+    write_rows("house-video", columns, table)
 
 
 if __name__ == "__main__":

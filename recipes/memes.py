@@ -1,37 +1,40 @@
-"""The graph, knowledge and CLIP models on the pixels of Memotion: trained, saved and scored."""
+"""Models on the pixels of Memotion: each is trained, saved, loaded and scored."""
 
 import argparse
 import random
-import sys
 import tempfile
 from pathlib import Path
 
 from deadpan import Detector, evaluate, train
-from deadpan.cli.output import print_table
 from deadpan.data.dataset import load_dataset
 from deadpan.data.splits import with_splits
+from recipes.figures import write_rows
+from recipes.stage import show_progress
 
-_MODELS = ("dr-net", "incrossmgs", "hke", "multiview", "cmgcn", "milnet")
+# The others first find objects or describe each picture, which takes seconds a meme.
+_ON_ALL_MEMES = "dmmd"
+_MODELS = (_ON_ALL_MEMES, "dr-net", "incrossmgs", "hke", "multiview", "cmgcn", "milnet")
+_FEW_MEMES = 300
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--memes", type=int, default=300)
-    parser.add_argument("--models", nargs="+", choices=_MODELS, default=_MODELS)
-    asked = parser.parse_args()
-    memes = load_dataset(asked.data / "memotion" / "memes.csv").samples
-    dataset = with_splits(load_dataset(random.Random(0).sample(memes, asked.memes)), 0)
+    memes = load_dataset(parser.parse_args().data / "memotion" / "memes.csv")
+    few = load_dataset(random.Random(0).sample(memes.samples, _FEW_MEMES))
+    show_progress()
     table = []
-    for name in asked.models:
+    for name in _MODELS:
+        dataset = with_splits(memes if name == _ON_ALL_MEMES else few, 0)
         with tempfile.TemporaryDirectory() as folder:
             log = train(dataset, folder, architecture=name, modalities="text,image").log
             result = evaluate(Detector.load(folder), dataset)
+        sizes = f"{len(dataset.splits['train']):,}; {len(result.samples)}"
+        losses = f"{log[0]['loss']:.2f}; {log[-1]['loss']:.2f}"
         auc = "{:.2f} ({:.2f} to {:.2f})".format(result["auc"], *result.intervals["auc"])
-        losses = (f"{epoch['loss']:.2f}" for epoch in (log[0], log[-1]))
-        table.append([name, *losses, len(result.samples), auc])
-        print(*table[-1], file=sys.stderr)  # the last two take minutes
-    print_table(("model", "first loss", "last loss", "test memes", "AUC"), table)
+        table.append([f"`{name}`", sizes, losses, auc])
+    columns = ["Model", "Training memes; test memes", "First loss; last loss", "AUC (95% interval)"]
+    write_rows("memes", columns, table)
 
 
 if __name__ == "__main__":

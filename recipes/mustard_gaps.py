@@ -3,6 +3,7 @@
 import argparse
 import random
 from dataclasses import replace
+from pathlib import Path
 
 from deadpan.papers.mustard.rows import DEPENDENT, INDEPENDENT, ROWS
 from deadpan.papers.mustard.runs import load_mustard
@@ -13,8 +14,8 @@ from recipes.figures import write_rows
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", default="../shared/data")
-    lines = load_mustard(parser.parse_args().data)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    lines = load_mustard(str(parser.parse_args().data / "mustard"))
     heard = lines.filter(lambda line: supplies(line, "audio"))
     others = random.Random(0).sample(lines.samples, len(lines.samples))
     swapped = [a.replace(context=b.context) for a, b in zip(lines.samples, others, strict=True)]
@@ -35,9 +36,11 @@ def main() -> None:
         config = build_config(row.architecture, None, row.settings, row.streams, changes)
         result = cross_validate(dataset, config, protocol)
         flagged = (result.pooled.probabilities >= result.pooled.threshold).mean()
-        figures = f"{100 * result.mean['weighted_f1']:.1f} {result.mean['auc']:.2f} {flagged:.0%}"
-        table.append([name, protocol, variant, *figures.split()])
-    write_rows("mustard-gaps", ["Row", "Protocol", "Check", "Weighted F1", "AUC", "Flagged"], table)
+        scores = f"{100 * result.mean['weighted_f1']:.1f}", f"{result.mean['auc']:.2f}"
+        shares = f"{flagged:.0%}; {result.pooled.labels.mean():.0%}"
+        table.append([f"`{name}`", protocol, variant, *scores, shares])
+    columns = ["Row", "Protocol", "Check", "Weighted F1", "AUC", "Flagged; sarcastic"]
+    write_rows("mustard-gaps", columns, table, "Each row is one run, with the first seed.")
 
 
 if __name__ == "__main__":

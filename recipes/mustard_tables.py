@@ -6,6 +6,7 @@ from pathlib import Path
 from deadpan.evaluation.results import score
 from deadpan.papers.mustard.rows import COMPARISON, PROTOCOLS, ROWS
 from deadpan.papers.mustard.runs import Outcome, load_mustard, run_rows
+from deadpan.training.configure import supplies
 from recipes.figures import write_rows
 from recipes.stage import show_progress
 
@@ -34,10 +35,15 @@ def main() -> None:
     ran = [each for each in run_rows(lines, TABLES[asked.table], {}, _SEEDS) if each.runs]
     cells = {(each.row.name, each.row.protocol): cell(each) for each in ran}
     rows = [
-        [f"`{name}`", about, *(cells.get((name, protocol), "") for protocol in PROTOCOLS)]
+        [
+            f"`{name}`" + f": {about}" * bool(about),
+            *(cells.get((name, protocol), "") for protocol in PROTOCOLS),
+        ]
         for name, about in {each.row.name: each.row.about for each in ran}.items()
     ]
-    write_rows(f"mustard-{asked.table}", ["Row", "Model", "Dependent", "Independent"], rows)
+    heard = sum(supplies(line, "audio") for line in lines.samples)
+    note = f"Rows with sound use the {heard} of {len(lines.samples)} lines whose sound was at hand."
+    write_rows(f"mustard-{asked.table}", ["Row", "Dependent", "Independent"], rows, note)
 
 
 if __name__ == "__main__":
