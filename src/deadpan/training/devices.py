@@ -43,9 +43,14 @@ def make_accelerator(precision: str, device: str | None) -> Accelerator:
     )
 
 
-def quickest_attention(accelerator: Accelerator) -> AbstractContextManager[object]:
-    """On a CPU in bf16, the fused kernel's backward pass takes a quarter of a step."""
+def attention_for_training(accelerator: Accelerator) -> AbstractContextManager[object]:
+    if accelerator.device.type == "cuda":
+        # All but cuDNN's kernel, with which some padded batches turn the loss to NaN.
+        return sdpa_kernel(
+            [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+        )
     if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+        # The fused kernel's backward pass would take a quarter of a step.
         return sdpa_kernel(SDPBackend.MATH)
     return nullcontext()
 

@@ -30,7 +30,7 @@ from deadpan.training.checkpoint import (
     moments_of,
     restore_moments,
 )
-from deadpan.training.devices import frozen_layers_cast_once, quickest_attention
+from deadpan.training.devices import frozen_layers_cast_once, attention_for_training
 from deadpan.training.examples import Examples, drop_modalities
 from deadpan.training.teacher import imitation
 
@@ -115,7 +115,7 @@ class Loop:
             group["lr"] = group["peak"] * self._rate_factor()
 
         self.optimiser.zero_grad()
-        with quickest_attention(accelerator):
+        with attention_for_training(accelerator):
             loss, logits = self.wrapped(items, targets, offsets)
         if self.taught is not None:
             loss.terms["teacher"] = imitation(logits, self.taught[rows])

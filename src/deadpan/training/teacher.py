@@ -14,7 +14,7 @@ from deadpan.predictor import chunked
 from deadpan.progress import progress
 from deadpan.sample import Sample
 from deadpan.store.runs import Record, RunStore
-from deadpan.training.devices import quickest_attention
+from deadpan.training.devices import attention_for_training
 
 
 def ask_teachers(
@@ -38,7 +38,7 @@ def _ask(teacher: Detector, samples: Sequence[Sample], accelerator: Accelerator)
         with (
             progress("Asking the teacher", len(samples)) as advance,
             accelerator.autocast(),
-            quickest_attention(accelerator),
+            attention_for_training(accelerator),
         ):
             for verdict in verdicts:
                 found.append(getattr(verdict, "probability", None))
