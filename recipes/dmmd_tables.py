@@ -56,8 +56,9 @@ def _validation(result: Result) -> str:
 def _gain(found: dict | None) -> str:
     if not found:
         return ""
-    gain, low, high = (round(x, 1) + 0.0 for x in (found["gain"], *found["interval"]))  # no -0.0
-    return f"{gain:+.1f} ({low:+.1f} to {high:+.1f}), p = {found['t_test_p']:.3f}"
+    points = (found["gain"], *found["interval"])
+    gain, low, high = (f"{x:+.1f}".replace("-", "−") if round(x, 1) else "0.0" for x in points)
+    return f"{gain} ({low} to {high}), p = {found['t_test_p']:.3f}"
 
 
 def _write_scores(name: str, found: list[Result], note: str) -> None:

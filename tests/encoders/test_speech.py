@@ -27,7 +27,7 @@ def whisper(tmp_path_factory):
 
 def encode(whisper, sound, **settings):
     config = EncoderConfig(kind="speech", name=str(whisper), **settings)
-    preparer = build_preparer("audio", config, run=TorchBackend().run)
+    preparer = build_preparer("audio", config, run=TorchBackend("cpu").run)
     vectors = preparer.prepare(Sample(audio=(sound, 16000)))["vectors"]
     assert (vectors.shape[1], vectors.dtype) == (preparer.width, np.float32)
     return vectors
