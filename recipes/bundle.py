@@ -4,6 +4,7 @@ Only what has changed since the last run is made again. The test parts are score
 """
 
 import argparse
+import inspect
 import json
 import random
 import shutil
@@ -17,7 +18,7 @@ from deadpan.files import atomic_folder, write_text
 from deadpan.progress import note
 from deadpan.store.folder import BUNDLED_FOLDER, CARD, original_of
 from deadpan.store.seen import row_hashes
-from recipes import corpora, figures, finishing, pools, scoreboard, sources
+from recipes import corpora, figures, finishing, pools, scoreboard, sources, steadying
 from recipes.measures.bench import Bench
 from recipes.measures.customers import customer_rows
 from recipes.stage import Workshop, show_progress, stamp_of
@@ -27,11 +28,12 @@ from recipes.thinning import thin_original
 class Recipe(NamedTuple):
     last_stage: str
     int8: bool
+    steadied: bool  # whether the correction by tags is fitted anew
 
 
 RECIPES = {
-    "post": Recipe("student-second", int8=True),
-    "post-large": Recipe("large-second", int8=False),
+    "post": Recipe("student-second", int8=True, steadied=True),
+    "post-large": Recipe("large-second", int8=False, steadied=False),
 }
 _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 30, 60
 
@@ -44,11 +46,14 @@ def built(name: str, workshop: Workshop, tagger: dict = finishing.TAGGER) -> Pat
         return Bench(Detector.load(folder, lazy=True), workshop.data, "valid", workshop.most)
 
     checked_on = [*customer_rows(bench(trained)), *_validation_rows(workshop.data)]
-    code = (corpora.HERE / "finishing.py").read_text(encoding="utf-8")
+    code = [inspect.getsource(module) for module in (steadying, finishing)]
     made_from = [stamp_of(trained), tagger, code, fingerprint(checked_on)]
 
     def finish(output: Path) -> None:
-        detector = finishing.finished(bench(trained), tagger)
+        last = bench(trained)
+        if RECIPES[name].steadied:
+            steadying.steady_correction(last)
+        detector = finishing.finished(last, tagger)
         detector.seen = {"train": row_hashes(workshop.learned(RECIPES[name].last_stage))}
         detector.save(output)
 

@@ -144,7 +144,7 @@ def test_the_fast_one_settles_plain_text_and_leaves_the_rest_to_post(post):
     fast = Detector.load("post-fast")
     plain = "Please send me the invoice for March."
     others = [
-        "Only waited 200 minutes, great service",
+        "Thanks so much for finding my bag",  # its first stage is in doubt
         Sample(plain, context="What do you need?"),
         f"{plain} " * 20,
     ]
@@ -152,6 +152,7 @@ def test_the_fast_one_settles_plain_text_and_leaves_the_rest_to_post(post):
     same = np.isclose([v.log_odds for v in ours], [v.log_odds for v in theirs], atol=1e-5)
     assert same.tolist() == [False, True, True, True]
     assert (ours[0].sarcastic, ours[0].sentiment) == (False, "neutral")
+    assert fast.predict("Only waited 200 minutes, great service").sarcastic
     assert fast.predict("Wunderbar, der Zug hat schon wieder Verspätung").probability is None
 
 
