@@ -1,6 +1,7 @@
 """Run DMMD's rows as `deadpan reproduce dmmd` does, and keep tables of them for the docs."""
 
 import argparse
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +109,7 @@ def baselines(data: Path) -> None:
 def graphs(data: Path) -> None:
     found = results(data, "mmsd2", "dr-net,incrossmgs,cmgcn,hke,milnet,multiview", 3, _E5)
     found += results(data, "mmsd2", "roberta", 3, _ROBERTA)
-    reference = f"A logistic regression on TF-IDF of the text and the tags has {_tf_idf(data):.1f}."
+    reference = f"Logistic regression on TF-IDF of text and tags is {_tf_idf(data):.1f}% right."
     _write_scores("graphs", found, f"Each row has three seeds. {reference}")
 
 
@@ -118,8 +119,15 @@ def _tf_idf(data: Path) -> float:
         words = [" ".join([normalise(p.text or ""), *(f"tag_{t}" for t in p.tags)]) for p in posts]
         return words, [post.label for post in posts]
 
-    model = make_pipeline(TfidfVectorizer(), LogisticRegression(max_iter=1000))
-    return 100 * model.fit(*read("train")).score(*read("test"))
+    train, valid, test = map(read, ("train", "valid", "test"))
+    models = (
+        make_pipeline(
+            TfidfVectorizer(ngram_range=(1, words), token_pattern=r"\S+", sublinear_tf=True),
+            LogisticRegression(C=penalty, max_iter=1000),
+        ).fit(*train)
+        for words, penalty in product((1, 2), (1, 3, 10))
+    )
+    return 100 * max(models, key=lambda model: model.score(*valid)).score(*test)
 
 
 def mult(data: Path) -> None:

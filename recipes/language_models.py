@@ -24,9 +24,16 @@ def main() -> None:
         result = evaluate(LanguageModel(f"HuggingFaceTB/{name}"), rows)
         auc = "{:.2f} ({:.2f} to {:.2f})".format(result["auc"], *result.intervals["auc"])
         flagged = (result.probabilities >= result.threshold)[result.labels == 0].mean()
-        table.append([f"`{name}`", f"{len(result.samples)} {about}", auc, f"{flagged:.0%}"])
+        table.append(
+            [f"`{name}`", f"{len(result.samples)} of {len(rows)} {about}", auc, f"{flagged:.0%}"]
+        )
     columns = ["Model, under `HuggingFaceTB/`", "Rows", "AUC (95% interval)", "Sincere flagged"]
-    write_rows("language-models", columns, table, "The models were shown no examples.")
+    write_rows(
+        "language-models",
+        columns,
+        table,
+        "The models were shown no examples. A row is left out where the reply was no answer.",
+    )
 
 
 if __name__ == "__main__":
