@@ -28,6 +28,5 @@ def shown(name: str) -> str:
     except UndefinedError as error:
         raise ValueError(f"results/{name}.json: {error}; write docs/figures/{own}") from error
     commands = result["command"] if isinstance(result["command"], list) else [result["command"]]
-    version = f" with version {result['version']}" if "version" in result else ""
-    source = f"The table was measured{version} on {result['hardware']}, by:"
+    source = f"The table was measured on {result['hardware']}, by:"
     return "\n".join([body, "", source, "", "```sh", *commands, "```", "", result.get("note", "")])

@@ -30,7 +30,7 @@ from deadpan.training.checkpoint import (
     moments_of,
     restore_moments,
 )
-from deadpan.training.devices import frozen_layers_cast_once, attention_for_training
+from deadpan.training.devices import attention_for_training, frozen_layers_cast_once
 from deadpan.training.examples import Examples, drop_modalities
 from deadpan.training.teacher import imitation
 
