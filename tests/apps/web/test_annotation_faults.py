@@ -18,6 +18,7 @@ from tests.support.labelling import (
     states,
     write_csv,
 )
+from tests.support.network import hold, routable_page
 from tests.support.proxy import PREFIX, behind_a_proxy
 from tests.support.screens import check_screen
 from tests.support.server import serving
@@ -59,7 +60,7 @@ def visit(browser):
             if proxy:
                 address = stack.enter_context(behind_a_proxy(address)) + PREFIX
             path = urlsplit(corpus_command("invite", folder, name, "--role", role).strip()).path
-            page = stack.enter_context(browser.new_context(**device)).new_page()
+            page = routable_page(stack.enter_context(browser.new_context(**device)))
             page.on("pageerror", faults.append)
             page.goto(address + path + "/" * proxy)
             if start and role != "moderator":
@@ -95,19 +96,6 @@ def test_a_double_tap_or_press_labels_one_item(folder, visit):
         is_at(page, following)
     is_saved(page)
     assert labels(folder) == {"p0": 1, "p1": 0}
-
-
-def hold(page, pattern):
-    """Holds such requests back. The function that it gives lets them all through."""
-    held = []
-    page.route(pattern, lambda route: held.append(route))
-
-    def release():
-        for route in held:
-            route.continue_()
-        page.unroute(pattern)
-
-    return release
 
 
 def is_saved(page):

@@ -14,6 +14,7 @@ from deadpan.apps.score.shards import score_samples
 from deadpan.apps.web.prediction import create_app
 from deadpan.apps.web.prediction.tables import TakingTurns
 from tests.support.media import cut_off, tone, write_sound, write_video
+from tests.support.network import hold, routable_page
 from tests.support.proxy import PREFIX, behind_a_proxy
 from tests.support.screens import check_screen
 from tests.support.scripted_detector import (
@@ -41,7 +42,7 @@ def page(browser, address):
     """Fails a test in which the page throws, opens a dialog, breaks its policy or leaves home."""
     faults = []
     with browser.new_context(permissions=["microphone"]) as context:
-        page = context.new_page()
+        page = routable_page(context)
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
@@ -209,13 +210,10 @@ def test_a_verdict_is_marked_once_its_input_has_changed(page):
     page.get_by_role("button", name="Remove").click()
     expect(page.locator("#stale")).to_be_visible()
 
-    held = []
-    page.route("**/explanation", lambda route: held.append(route))
+    release = hold(page, "**/explanation")
     page.get_by_role("button", name="Judge").click()
     page.fill("#text", "edited while it was judged")
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
+    release()
     expect(page.locator(".picture")).to_have_count(0)
     expect(page.locator("#stale")).to_be_visible()
 
