@@ -6,6 +6,7 @@ import platform
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,9 +64,8 @@ def rendered(template: Path, values: dict[str, Any]) -> str:
     return templates.get_template(template.name).render(values)
 
 
-def _ranged(score: dict, form: str = "{:.3f}", scale: float = 1) -> str:
-    value, low, high = (form.format(scale * each) for each in (score["value"], *score["interval"]))
-    return f"{value} ({low} to {high})"
+def ranged(value: float, interval: Sequence[float], digits: int = 3, scale: float = 1) -> str:
+    return "{} ({} to {})".format(*(f"{scale * each:.{digits}f}" for each in (value, *interval)))
 
 
 _FILTERS = {
@@ -73,6 +73,6 @@ _FILTERS = {
     "pc": "{:.1%}".format,
     "whole_pc": "{:.0%}".format,
     "count": "{:,.0f}".format,
-    "ranged": _ranged,
-    "ranged_pc": lambda score: _ranged(score, "{:.1f}", 100),
+    "ranged": lambda score: ranged(score["value"], score["interval"]),
+    "ranged_pc": lambda score: ranged(score["value"], score["interval"], 1, 100),
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 from deadpan.data.dataset import load_dataset
 from deadpan.training.configure import build_config
 from deadpan.training.crossval import cross_validate
-from recipes.figures import write_rows
+from recipes.figures import ranged, write_rows
 
 _FOLDS = 5
 _SETTINGS = {"encoders.video": {"name": "microsoft/resnet-50", "fps": 2}, "model.C": 10}
@@ -32,8 +32,7 @@ def main() -> None:
         config = build_config("svm", None, _SETTINGS, [_STREAMS[part] for part in row.split("+")])
         result = cross_validate(replace(house, splits={"all": lines}), config, "group")
         pooled = result.pooled
-        f1 = (100 * value for value in (pooled["weighted_f1"], *pooled.intervals["weighted_f1"]))
-        shown = "{:.1f} ({:.1f} to {:.1f})".format(*f1)
+        shown = ranged(pooled["weighted_f1"], pooled.intervals["weighted_f1"], 1, 100)
         table.append([row, str(len(pooled.samples)), shown, f"{result.mean['auc']:.2f}"])
     columns = ["Row", "Clips", "Weighted F1 (95% interval)", "Mean AUC of the folds"]
     write_rows("house-video", columns, table)

@@ -6,7 +6,7 @@ from pathlib import Path
 from deadpan import LanguageModel, evaluate
 from deadpan.data.dataset import load_dataset
 from recipes import corpora
-from recipes.figures import write_rows
+from recipes.figures import ranged, write_rows
 
 _MEMES = 60
 
@@ -22,7 +22,7 @@ def main() -> None:
         ("SmolVLM-256M-Instruct", "memes of `memotion`, with their pictures", memes),
     ]:
         result = evaluate(LanguageModel(f"HuggingFaceTB/{name}"), rows)
-        auc = "{:.2f} ({:.2f} to {:.2f})".format(result["auc"], *result.intervals["auc"])
+        auc = ranged(result["auc"], result.intervals["auc"], 2)
         flagged = (result.probabilities >= result.threshold)[result.labels == 0].mean()
         table.append(
             [f"`{name}`", f"{len(result.samples)} of {len(rows)} {about}", auc, f"{flagged:.0%}"]

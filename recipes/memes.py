@@ -8,10 +8,10 @@ from pathlib import Path
 from deadpan import Detector, evaluate, train
 from deadpan.data.dataset import load_dataset
 from deadpan.data.splits import with_splits
-from recipes.figures import write_rows
+from recipes.figures import ranged, write_rows
 from recipes.stage import show_progress
 
-# The others first find objects or describe each picture, which takes seconds a meme.
+# The others share one small sample, since cmgcn and milnet take seconds to prepare each meme.
 _ON_ALL_MEMES = "dmmd"
 _MODELS = (_ON_ALL_MEMES, "dr-net", "incrossmgs", "hke", "multiview", "cmgcn", "milnet")
 _FEW_MEMES = 300
@@ -31,7 +31,7 @@ def main() -> None:
             result = evaluate(Detector.load(folder), dataset)
         sizes = f"{len(dataset.splits['train']):,}; {len(result.samples)}"
         losses = f"{log[0]['loss']:.2f}; {log[-1]['loss']:.2f}"
-        auc = "{:.2f} ({:.2f} to {:.2f})".format(result["auc"], *result.intervals["auc"])
+        auc = ranged(result["auc"], result.intervals["auc"], 2)
         table.append([f"`{name}`", sizes, losses, auc])
     columns = ["Model", "Training memes; test memes", "First loss; last loss", "AUC (95% interval)"]
     write_rows("memes", columns, table)

@@ -6,9 +6,9 @@ from transformers import BertConfig, BertModel
 
 from deadpan import Detector, evaluate, train
 from deadpan.export import export
-from deadpan.training import loop
 from deadpan.training.devices import attention_for_training, make_accelerator
 from tests.support import tiny
+from tests.support.interruption import interrupt_once
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device"),
@@ -53,15 +53,7 @@ def test_what_the_gpu_trained_says_the_same_on_a_cpu_and_in_onnx(trained, tmp_pa
 def test_a_run_on_the_gpu_resumes(trained, monkeypatch, precision):
     settings = {"train.precision": precision, "train.checkpoint_seconds": 0, "train.epochs": 2}
     settings |= {"encoders.text.tune": "top"}
-    unbroken, step, taken = probabilities(trained(settings)), loop.Loop._step, []
-
-    def fragile(self, rows):
-        taken.append(self.state.step)
-        if len(taken) == 4:
-            raise KeyboardInterrupt
-        step(self, rows)
-
-    monkeypatch.setattr(loop.Loop, "_step", fragile)
+    unbroken, taken = probabilities(trained(settings)), interrupt_once(monkeypatch, 3)
     with pytest.raises(KeyboardInterrupt):
         trained(settings)
     assert probabilities(trained(settings)) == pytest.approx(unbroken, abs=1e-3)

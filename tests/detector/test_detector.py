@@ -6,6 +6,7 @@ import sys
 
 import pandas
 import pytest
+import torch
 
 from deadpan import DeadpanWarning, Detector, InputError, Sample
 from deadpan.predictor import as_samples
@@ -66,7 +67,8 @@ def test_repeated_inputs_are_computed_once(tiny_detector, monkeypatch):
 
 def test_data_frames_and_series(tiny_detector):
     frame = pandas.DataFrame({"Tweet": ["love the rain", "the table"], "likes": [1, 2]})
-    expected = pytest.approx(probabilities(tiny_detector, frame["Tweet"]), abs=1e-7)
+    noise = 1e-7 if torch.accelerator.is_available() else 0
+    expected = pytest.approx(probabilities(tiny_detector, frame["Tweet"]), abs=noise)
     assert probabilities(tiny_detector, frame) == expected
 
     class HubDataset:

@@ -17,6 +17,7 @@ from deadpan.training.configure import build_config
 from deadpan.training.fit import fit
 from deadpan.training.teacher import imitation
 from tests.support import tiny
+from tests.support.interruption import interrupt_once
 
 pytestmark = pytest.mark.filterwarnings("ignore::deadpan.DeadpanWarning")
 
@@ -54,15 +55,7 @@ def test_the_seed_decides_the_result(run):
 @pytest.mark.parametrize("fatal_step", [2, 3, 7])
 def test_a_resumed_run_equals_an_unbroken_one(run, monkeypatch, fatal_step):
     settings = {"train.epochs": 3, "train.checkpoint_seconds": 0, "encoders.text.tune": "top"}
-    unbroken, step, taken = run(settings), loop.Loop._step, []
-
-    def fragile(self, rows):
-        taken.append(self.state.step)
-        if len(taken) == fatal_step + 1:
-            raise KeyboardInterrupt
-        step(self, rows)
-
-    monkeypatch.setattr(loop.Loop, "_step", fragile)
+    unbroken, taken = run(settings), interrupt_once(monkeypatch, fatal_step)
     with pytest.raises(KeyboardInterrupt):
         run(settings)
     resumed = run(settings)
