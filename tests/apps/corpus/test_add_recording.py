@@ -146,6 +146,17 @@ def test_mended_subtitles_replace_the_words_and_spare_labels_and_corrections(fol
     assert add(CUES, "--every-line")[0] == [1, 2, 0]
 
 
+def test_a_mended_turn_keeps_the_speaker_that_its_item_keeps(folder, tmp_path):
+    path = write_sound(tmp_path / "radio.wav", SOUND)
+    for said in (["ANN: Won.", "BOB: Two.", "CY: Three."], ["One.", "Two.", "Three."]):
+        cues = [(start, end, text) for (start, end, _), text in zip(CUES, said, strict=True)]
+        write_subtitles(tmp_path / "radio.srt", cues)
+        corpus_command("add", folder, path, "--every-line", "--no-voices")
+    *earlier, last = corpus_command("items", folder, "--json")
+    for turns in (earlier, last["context"]):
+        assert [(t["speaker"], t["text"]) for t in turns] == [("ANN", "One."), ("BOB", "Two.")]
+
+
 def added_speakers(folder, path, *flags):
     corpus_command("add", folder, path, "--every-line", *flags)
     return [item["speaker"] for item in corpus_command("items", folder, "--json")]

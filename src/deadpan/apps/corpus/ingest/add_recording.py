@@ -97,9 +97,9 @@ def _mendings(
     """By their ids, the cuts that replace `stored` items whose words the subtitles have changed."""
     numbers = {row[0] for row in corpus.execute("SELECT item FROM corrections")}
     corrected = {line_of(item) for item in stored if item.number in numbers}
-    changed = {
-        item.id: cut for n, item in earlier.items() if (cut := mended(cuts[n], item, corrected))
-    }
+    matched = {(line_of(item), line_of(cuts[name])) for name, item in earlier.items()}
+    mendings = ((item.id, mended(cuts[n], item, corrected, matched)) for n, item in earlier.items())
+    changed = {name: cut for name, cut in mendings if cut}
     paired = {item.id for item in earlier.values()}
     differing = (item for name, item in earlier.items() if line_of(item) != line_of(cuts[name]))
     for ids, remark in (

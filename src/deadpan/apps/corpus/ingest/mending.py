@@ -80,17 +80,23 @@ def _best_known(new: str | None, old: str | None) -> str | None:
     return max(new, old, key=lambda speaker: (speaker is not None, not is_numbered(speaker)))
 
 
-def mended(cut: Cut, item: Item, corrected: Collection[Turn]) -> Cut | None:
-    """What should replace `item`, if its words differ. Annotators' `corrected` lines stay."""
+def mended(
+    cut: Cut, item: Item, corrected: Collection[Turn], matched: Collection[tuple[Turn, Turn]]
+) -> Cut | None:
+    """What should replace `item`, if its words differ. Annotators' `corrected` lines stay.
+
+    `matched` has the old and the new line of every item that has a cut.
+    """
+
+    def merged(old: Turn, new: Turn) -> Turn:
+        if old in corrected:
+            return old
+        is_same_line = old.text == new.text or (old, new) in matched
+        return Turn(new.text, _best_known(new.speaker, old.speaker)) if is_same_line else new
+
     pairs = list(zip(item.context[::-1], cut.context[::-1], strict=False))
-    kept = {
-        new: old
-        for old, new in pairs
-        if old in corrected or old == Turn(new.text, _best_known(new.speaker, old.speaker))
-    }
-    line = Turn(cut.text or "", _best_known(cut.speaker, item.speaker))
-    line = line_of(item) if line_of(item) in corrected else line
-    if line == line_of(item) and all(new in kept for _, new in pairs):
+    turns, line = [merged(*pair) for pair in pairs], merged(line_of(item), line_of(cut))
+    if line == line_of(item) and turns == [old for old, _ in pairs]:
         return None
-    context = tuple(kept.get(turn, turn) for turn in cut.context)
+    context = (*cut.context[: len(cut.context) - len(turns)], *turns[::-1])
     return replace(cut, text=line.text, speaker=line.speaker, context=context)
