@@ -147,3 +147,16 @@ def test_a_workbook_that_is_scored_again_keeps_no_earlier_words(run):
     first, second = (read_table(f"{name}.xlsx") for name in ("first", "second"))
     assert [row.cells["sarcasm_text"] for row in first] == TEXTS[:3]
     assert not any(row.cells["sarcasm_text"] for row in second)
+
+
+def test_a_sheet_in_the_named_encoding_keeps_its_letters(run):
+    texts = [f"{text} ő" for text in TEXTS]
+    write_csv(Path("a.csv"), ["text"], [[text] for text in texts])
+    run("score", "a.csv", "-o", "scored.csv", "--language", "en")
+    label(run, "scored.csv", 10)
+    for file in (Path("scored.csv"), Path("sheet.csv")):
+        file.write_text(file.read_text("utf-8-sig"), "cp1250")
+    flags = ["--random", "12", "--chosen", "0", "--encoding", "cp1250"]
+    assert run("review", "scored.csv", "-o", "sheet.csv", *flags)["labelled"] == 10
+    dealt = [row.cells["text"] for row in read_table("sheet.csv")]
+    assert len(dealt) == 12 and set(dealt) <= set(texts)

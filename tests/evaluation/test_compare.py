@@ -215,3 +215,19 @@ def test_a_wide_gap_is_marked_however_many_models_there_are():
     scores = {str(n): (v, random.normal(v, 0.02, 1000), {}) for n, v in enumerate(values)}
     _, *others = _against_best(scores).values()
     assert max(each["against_best"]["p"] for each in others) < 0.001
+
+
+def test_the_named_encoding_serves_for_each_file_that_is_not_unicode(run, tmp_path):
+    texts = [f"{post.text} ő {post.id}" for post in POSTS]
+    for name, column, encoding in [
+        ("posts.csv", "label", "cp1250"),
+        ("same.csv", "prediction", "cp1250"),
+        ("ours.csv", "prediction", "utf-8"),
+        ("wide.csv", "prediction", "utf-16"),
+    ]:
+        lines = [f"text,{column}", *(f"{t},{y}" for t, y in zip(texts, LABELS, strict=True))]
+        (tmp_path / name).write_text("\n".join(lines), encoding)
+    files = [f"--predictions={name}.csv" for name in ("same", "ours", "wide")]
+    found = run("compare", *files, "--encoding", "cp1250", "--json")
+    counts = [(e["samples"], e["sarcastic"], e["seen"], e["accuracy"]["value"]) for e in found]
+    assert counts == [(200, LABELS.sum(), 0, 1)] * 3

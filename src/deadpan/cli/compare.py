@@ -62,7 +62,9 @@ def command(
     if not predictions and all(sample.label is None for sample in dataset.samples):
         _print_differences(dataset, detectors, form)
         return
-    table = compare(dataset, detectors, predictions or (), split, keep_seen=keep_seen)
+    table = compare(
+        dataset, detectors, predictions or (), split, columns=columns, keep_seen=keep_seen
+    )
     if form == Format.JSON:
         print_json([{"model": result.row, **result.details} for result in table.results])
         return

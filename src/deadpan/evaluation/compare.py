@@ -58,7 +58,8 @@ def compare(
     Returns:
         A table whose results have `details` for each metric: its `value`, its `interval`, and
         `against_best`, which is None for the best. With several seeds, also their `deviation`
-        and the value of each under `seeds`.
+        and the value of each under `seeds`. `samples` counts the rows compared, `sarcastic` those
+        of them with that label, and `seen` the rows that a detector learned from.
 
     Raises:
         InputError: There are fewer than two to compare, or a file does not match the data.
@@ -73,7 +74,10 @@ def compare(
         name: [_verdicts(each, offered, dataset) for each in _seeds_of(one)]
         for name, one in detectors.items()
     }
-    verdicts |= {str(file): [read_predictions(file, rows, dataset)] for file in predictions}
+    encoding = (columns or {}).get("encoding")
+    verdicts |= {
+        str(file): [read_predictions(file, rows, dataset, encoding)] for file in predictions
+    }
     runs = [run for each in verdicts.values() for run in each]
     shared = [s for s in offered if all(id(s) in run for run in runs)]
     if not shared:
@@ -92,8 +96,9 @@ def compare(
         )
         for metric in METRICS
     }
+    counts = {"samples": len(shared), "sarcastic": int(labels.sum()), "seen": seen}
     results = [
-        Result("compare", name, None, None, details={m: tested[m][name] for m in METRICS})
+        Result("compare", name, None, None, details=counts | {m: tested[m][name] for m in METRICS})
         for name in scores
     ]
     cells = [Column(heading, _cell(metric)) for metric, heading in METRICS.items()]

@@ -13,6 +13,7 @@ from deadpan.evaluation.evaluate import Evaluation
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, to_sample
 from deadpan.io.columns import fold_name
+from deadpan.io.encoding import unless_unicode
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import Row, read_table, write_table
 from deadpan.io.tables.base import cell_text
@@ -39,9 +40,12 @@ def write_predictions(evaluation: Evaluation, path: PathLike) -> None:
     write_table(path, columns, rows)
 
 
-def read_predictions(path: PathLike, wanted: Sequence[Sample], dataset: Dataset) -> Verdicts:
+def read_predictions(
+    path: PathLike, wanted: Sequence[Sample], dataset: Dataset, encoding: str | None
+) -> Verdicts:
     """Rows are matched by id, else by text, else by their order."""
-    table = read_table(path, [name for names in _NAMES.values() for name in names])
+    hints = [name for names in _NAMES.values() for name in names]
+    table = read_table(path, hints, encoding=unless_unicode(path, encoding))
     folded = {fold_name(column): column for column in table.columns}
     found = {role: [folded[n] for n in names if n in folded] for role, names in _NAMES.items()}
     columns = {role: names[0] for role, names in found.items() if names}

@@ -153,6 +153,15 @@ def open_text(path: PathLike, encoding: str | None = None) -> AbstractContextMan
     return InputFile(path, encoding).open_text()
 
 
+def unless_unicode(path: PathLike, encoding: str | None) -> str | None:
+    """The `encoding` of a command's main file, for a further one that deadpan may have written."""
+    if encoding is None:
+        return None
+    with InputFile(path).open_bytes() as file:
+        sample = _evidence(file)
+    return None if _is_utf8(sample) or sample.startswith(codecs.BOM_UTF16) else encoding
+
+
 def inner_suffix(name: str) -> str:
     path = PurePath(name.lower())
     return (PurePath(path.stem) if path.suffix in PACKED_SUFFIXES else path).suffix

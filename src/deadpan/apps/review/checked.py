@@ -28,7 +28,7 @@ def gather_labels(
     a random draw, which is otherwise believed only of a draw that deadpan made."""
     scored.by_key, seed = labels_in(scored.path.absolute().parent), 0
     if sheet:
-        given = read_sheet(sheet)
+        given = read_sheet(sheet, scored.named_encoding)
         if not given.labels:
             raise InputError(f"{sheet} has no labels yet; write 1 or 0 in its column label")
         rows = given.rows_in(scored)

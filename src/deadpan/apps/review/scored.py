@@ -38,7 +38,7 @@ class Scored:
     """`by_key` and `by_place` are labels that overrule verdicts; the second wins."""
 
     def __init__(self, path: PathLike, columns: Mapping[str, str]) -> None:
-        self.path = Path(path)
+        self.path, self.named_encoding = Path(path), columns.get("encoding")
         self.table = table = open_table(path, {**columns, "verdict": PROBABILITY})
         if not {PROBABILITY, PREDICTED} <= {*table.columns}:
             raise InputError(f"{path} has no {PROBABILITY}; run `deadpan score` on it first")

@@ -11,9 +11,10 @@ from deadpan.errors import InputError
 from deadpan.files import PathLike
 from deadpan.io.cells import parse_label, parse_number
 from deadpan.io.columns import CHOSEN_COLUMNS, LABEL_NAMES, USUAL_NAMES, fold_name
+from deadpan.io.encoding import unless_unicode
 from deadpan.io.prose import is_blank
-from deadpan.io.tables import open_table, write_table
-from deadpan.io.tables.base import cell_text
+from deadpan.io.tables import read_table, write_table
+from deadpan.io.tables.base import Table, cell_text
 
 ROW = "sarcasm_row"  # the row's place in the scored table, from 1
 SEED = "sarcasm_seed"  # of its draw, unless that is 0
@@ -39,15 +40,19 @@ class Sheet(NamedTuple):
         return rows
 
 
-def is_sheet(path: Path) -> bool:
+def _open(path: PathLike, encoding: str | None) -> Table:
+    return read_table(path, encoding=unless_unicode(path, encoding))
+
+
+def is_sheet(path: Path, encoding: str | None) -> bool:
     try:
-        return {ROW, LABEL} <= set(map(fold_name, open_table(path).columns))
+        return {ROW, LABEL} <= set(map(fold_name, _open(path, encoding).columns))
     except InputError:
         return False
 
 
-def read_sheet(path: PathLike) -> Sheet:
-    table = open_table(path)
+def read_sheet(path: PathLike, encoding: str | None) -> Sheet:
+    table = _open(path, encoding)
     names = {fold_name(name): name for name in table.columns}
     if ROW not in names or LABEL not in names:
         raise InputError(f"{path} needs the columns {ROW} and {LABEL}; draw it with `sample`")
@@ -103,12 +108,12 @@ def write_sheet(
             for p in new
         )
         write_table(output, columns, [*earlier.cells.values(), *added])
-    return read_sheet(output)
+    return read_sheet(output, scored.named_encoding)
 
 
 def _earlier(scored: Scored, output: Path, seed: int) -> Sheet:
-    empty = Sheet(str(output), [], {}, {}, seed)
-    if not is_sheet(output) or not (sheet := read_sheet(output)).labels:
+    empty, encoding = Sheet(str(output), [], {}, {}, seed), scored.named_encoding
+    if not is_sheet(output, encoding) or not (sheet := read_sheet(output, encoding)).labels:
         return empty
     sheet.rows_in(scored)
     if sheet.seed != seed:

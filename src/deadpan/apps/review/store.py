@@ -135,7 +135,7 @@ class Review(Corpus):
 
     def watch(self, path: Path, scored: Scored) -> None:
         """From now on, the labels that a person writes into this sheet count."""
-        rows = read_sheet(path).rows_in(scored)
+        rows = read_sheet(path, scored.named_encoding).rows_in(scored)
         self.add(scored, ((row, CHOSEN) for row in rows.values() if row.probability is not None))
         name = os.path.relpath(path.resolve(), self.folder.resolve().parent)
         column = scored.roles.get("text", "")
@@ -147,6 +147,8 @@ class Review(Corpus):
                 if (key := scored.key(row)) in known
             }
             sheets[name] = {"taken": {}} | sheets.get(name, {}) | {"column": column, "rows": dealt}
+            if scored.named_encoding:
+                sheets[name]["encoding"] = scored.named_encoding
             self.remember(_SHEETS, json.dumps(sheets))
         self._take_in(name)
 
@@ -156,9 +158,10 @@ class Review(Corpus):
 
     def _take_in(self, name: str) -> None:
         """Only changed cells count, so an old sheet never undoes a later answer on the page."""
-        if not (path := self.folder.resolve().parent / name).is_file() or not is_sheet(path):
+        path, encoding = self.folder.resolve().parent / name, self._sheets()[name].get("encoding")
+        if not path.is_file() or not is_sheet(path, encoding):
             return
-        sheet = read_sheet(path)
+        sheet = read_sheet(path, encoding)
         with self.transaction():
             record = (sheets := self._sheets())[name]
             answers = LabelSheet(self, self.reviewer.number, current_round(self))
