@@ -84,3 +84,24 @@ def test_a_placeholder_is_a_new_speaker_in_each_show_but_a_name_is_not():
 def test_an_unknown_protocol_lists_the_known():
     with pytest.raises(InputError, match="stratified, speaker, group"):
         make_folds(load_dataset(posts(20)), "dependent")
+
+
+@pytest.mark.parametrize("by", ["speaker", "group"])
+def test_a_post_under_another_name_is_never_learned_and_tested(by):
+    first = posts(200)
+    again = [
+        first[n + 1].replace(text=f"{first[n].text.upper()} https://t.co/{n}") for n in range(60)
+    ]
+    folds = make_folds(load_dataset(first + again), by)
+    assert sum(len(fold.test) for fold in folds) == 260
+    for rest, held in [hold_out(first + again, 0.2, 0, by), *((f.train, f.test) for f in folds)]:
+        words, names = {s.text.split()[0].lower() for s in held}, {getattr(s, by) for s in held}
+        others = [s for s in first + again if getattr(s, by) not in names]
+        assert rest == [s for s in others if s.text.split()[0].lower() not in words] != others
+
+
+def test_the_same_words_in_another_clip_or_context_are_no_copy():
+    lines = [Sample("Yeah.", audio=f"{n}.wav", speaker=word(n), label=n % 2) for n in range(4)]
+    lines += [Sample("Yeah.", context=word(n), speaker=word(n), label=n % 2) for n in range(4)]
+    folds = make_folds(Dataset("lines", {"all": lines}), "speaker")
+    assert [len(fold.train) for fold in folds] == [6] * 4

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from deadpan.data.corpora import CORPORA, read_corpus
 from deadpan.data.labelled import SPLITS, Dataset, Frame, Origin
 from deadpan.errors import InputError, warn
-from deadpan.io.cells import LABEL_FORMS, SPLIT_NAMES, parse_split, to_sample, unfetched
+from deadpan.io.cells import LABEL_FORMS, SPLIT_NAMES, UNUSED, parse_split, to_sample, unfetched
 from deadpan.io.columns import CONTENT_ROLES, find_roles, missing_role
 from deadpan.io.encoding import PACKED_SUFFIXES
 from deadpan.io.frames import FRAME, frame_columns, frame_head, frame_rows, is_frame
@@ -165,6 +165,9 @@ class _Builder:
                 name = parse_split(row.cells.get(roles["split"])) if in_column else split or "all"
             except InputError as error:
                 raise type(error)(f"{source}, row {row.number}: {error}") from None
+            if name == UNUSED:
+                dataset.counts["filtered"] += 1
+                continue
             self._links += bool(unfetched(row.cells, roles))
             has_words = sample.text and own_words(sample.text).strip()
             if not has_words and not any(map(sample.has, CONTENT_ROLES[1:])):

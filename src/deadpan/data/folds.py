@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from deadpan.data.grouping import DUPLICATE_KEYS, owners
+from deadpan.data.grouping import DUPLICATE_KEYS, TOO_FEW_DISTINCT, owners, without_copies
 from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError, warn
 from deadpan.sample import Sample
@@ -46,8 +46,10 @@ def make_folds(dataset: Dataset, protocol: str, k: int = 5, seed: int = 0) -> li
     names = owners(samples, protocol)
     distinct = sorted(set(names))
     if len(distinct) <= (max(k, _FEW_GROUPS) if protocol == "group" else k):
-        return [_fold(left, samples, [name == left for name in names]) for left in distinct]
-    return _stratified(samples, names, k, seed)
+        folds = [_fold(left, samples, [name == left for name in names]) for left in distinct]
+    else:
+        folds = _stratified(samples, names, k, seed)
+    return [Fold(fold.name, without_copies(fold.train, fold.test), fold.test) for fold in folds]
 
 
 def _fold(name: str, samples: Sequence[Sample], tested: Sequence[bool]) -> Fold:
@@ -66,7 +68,7 @@ def _duplicate_keys(samples: Sequence[Sample], k: int, name: str) -> Sequence[Ha
         distinct = {(each, sample.label) for each, sample in zip(keys, samples, strict=True)}
         if min(Counter(label for _, label in distinct).values()) >= k:
             return keys
-    warn("too few distinct rows to keep duplicates together; scores will be too high")
+    warn(TOO_FEW_DISTINCT)
     return range(len(samples))
 
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 
 from deadpan.data.normalise import normalise
-from deadpan.errors import InputError
+from deadpan.errors import InputError, warn
 from deadpan.io.columns import MEDIA
 from deadpan.io.media.source import content_hash
 from deadpan.sample import Sample
 
 Key = Callable[[Sample], Hashable]
+TOO_FEW_DISTINCT = "too few distinct rows to keep duplicates together; scores will be too high"
 _PLACEHOLDER = re.compile(
     r"(person|other|unknown|speaker|spk|man|woman|all|moderator)[ _-]?\d*", re.IGNORECASE
 )
@@ -47,8 +48,11 @@ def _same_text(sample: Sample) -> Hashable:
 
 
 def _same_input(sample: Sample) -> Hashable:
-    media = [_medium_key(getattr(sample, name)) for name in MEDIA]
-    return plain_text(sample), sample.tags, sample.context, *media
+    return plain_text(sample), _beside_text(sample)
+
+
+def _beside_text(sample: Sample) -> Hashable:
+    return sample.tags, sample.context, *(_medium_key(getattr(sample, name)) for name in MEDIA)
 
 
 def plain_text(sample: Sample) -> str:
@@ -65,3 +69,17 @@ def _medium_key(medium: object) -> Hashable:
 # From the widest sense of "duplicate" to the narrowest. A narrower one serves only where the
 # wider leaves too few distinct samples to split.
 DUPLICATE_KEYS: tuple[Key, ...] = (_same_words, _same_text, _same_input)
+
+
+def without_copies(rest: Sequence[Sample], held: Sequence[Sample]) -> list[Sample]:
+    """`rest` less what repeats a `held` sample under another name, as a retweet does.
+
+    The same words in a clip or a context of their own are no copy.
+    """
+    for key in DUPLICATE_KEYS:
+        taken = {(key(sample), _beside_text(sample)) for sample in held}
+        kept = [sample for sample in rest if (key(sample), _beside_text(sample)) not in taken]
+        if {sample.label for sample in kept} == {sample.label for sample in rest}:
+            return kept
+    warn(TOO_FEW_DISTINCT)
+    return list(rest)

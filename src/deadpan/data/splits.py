@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
-from deadpan.data.grouping import DUPLICATE_KEYS, owners
+from deadpan.data.grouping import DUPLICATE_KEYS, TOO_FEW_DISTINCT, owners, without_copies
 from deadpan.data.labelled import SPLITS, Dataset
 from deadpan.errors import InputError, warn
 from deadpan.sample import Sample
@@ -28,13 +28,8 @@ def with_splits(dataset: Dataset, seed: int = 0) -> Dataset:
     size = HELD_SHARE * len(train)
     for name in ("test", "valid"):
         if name not in splits:
-            if (
-                min(
-                    Counter(s.label for s in train if s.label is not None).values()
-                    or [len(train) - 1]
-                )
-                < 2
-            ):
+            classes = Counter(sample.label for sample in train if sample.label is not None)
+            if min(classes.values(), default=len(train) - 1) < 2:
                 raise InputError(
                     f"{dataset.name} has too few rows to split; give at least 3 of each class"
                 )
@@ -48,7 +43,7 @@ def hold_out(
 ) -> tuple[list[Sample], list[Sample]]:
     """Split into the rest and about `share` of each class, both in their first order.
 
-    With `by`, whole speakers or groups are held out.
+    With `by`, whole speakers or groups are held out, and the rest loses its copies of their rows.
     """
     if not 0 < share < 1:
         raise InputError(f"the share to hold out must lie between 0 and 1, not {share}")
@@ -64,12 +59,11 @@ def hold_out(
                 break
         else:
             if len(set(map(DUPLICATE_KEYS[-1], samples))) < len(samples):
-                warn("too few distinct rows to keep duplicates together; scores will be too high")
+                warn(TOO_FEW_DISTINCT)
             held, _ = _draw(range(len(samples)), labels, share, seed)
-    return (
-        [sample for index, sample in enumerate(samples) if index not in held],
-        [sample for index, sample in enumerate(samples) if index in held],
-    )
+    rest = [sample for index, sample in enumerate(samples) if index not in held]
+    taken = [sample for index, sample in enumerate(samples) if index in held]
+    return without_copies(rest, taken) if by else rest, taken
 
 
 def _draw(

@@ -54,6 +54,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+UNUSED = "unused"  # in place of a split's name, it leaves the row out
 _SURELY_SHORT = 1000  # characters; to look up the limit takes longer than to read such a row
 _LIST_START = re.compile(r"\s*\[\s*[\[\]{\"']")
 
@@ -88,8 +89,8 @@ def parse_number(cell: Any) -> float:
 
 
 def parse_split(cell: Any) -> str:
-    if split := SPLIT_NAMES.get(fold_name(cell_text(cell))):
-        return split
+    if (name := fold_name(cell_text(cell))) in SPLIT_NAMES or name == UNUSED:
+        return SPLIT_NAMES.get(name, UNUSED)
     raise InputError(
         f"{cell_text(cell)[:60]!r} is not a split; use train, valid or test, "
         "or ignore the column with `columns` split="

@@ -17,6 +17,7 @@ from tests.support.labelling import (
     write_csv,
 )
 from tests.support.media import write_video
+from tests.support.scored import word
 
 LABELS = [int(n % 4 == 0) for n in range(60)]
 
@@ -185,3 +186,17 @@ def test_tiny_and_impossible_exports(tmp_path):
     assert exported(folder)[1] == [
         {"id": "p0", "text": "post a", "label": "1", "speaker": "S0x", "group": "even"}
     ]
+
+
+def test_a_repeat_of_a_held_out_post_is_in_no_independent_part(tmp_path):
+    rows = [(f"p{n}", f"post {word(n)}", f"name {word(n % 10)}") for n in range(40)]
+    rows += [(f"p{40 + n}", "Lovely rain.", f"name {word(n)}") for n in range(10)]
+    folder, table = tmp_path / "corpus", tmp_path / "t.csv"
+    corpus_command("init", folder)
+    corpus_command("add", folder, write_csv(table, ["id", "text", "speaker"], rows))
+    import_scripted(folder, a=[n // 10 % 2 for n in range(40)] + [1] * 10)
+    assert len(exported(folder)[1]) == 50
+    read = load_dataset(tmp_path / "out/samples.csv", {"split": "speaker_independent_split"})
+    repeats = {n: sum(s.text == "Lovely rain." for s in part) for n, part in read.splits.items()}
+    assert repeats == {"train": 0, "valid": 0, "test": 2}
+    assert (len(read.samples), read.counts["filtered"]) == (42, 8)

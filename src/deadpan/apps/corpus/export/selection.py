@@ -10,6 +10,7 @@ from deadpan.data.folds import make_folds
 from deadpan.data.labelled import Dataset
 from deadpan.data.splits import hold_out, with_splits
 from deadpan.errors import InputError, warn
+from deadpan.io.cells import UNUSED
 from deadpan.sample import Sample
 
 DEPENDENT, FOLD, INDEPENDENT = "split", "speaker_dependent_fold", "speaker_independent_split"
@@ -101,9 +102,14 @@ def _independent(dataset: Dataset, seed: int) -> tuple[dict[str, list[Sample]], 
         train, valid = hold_out(rest, _UNSEEN_VALID_SHARE, seed, by)
         if len({sample.label for sample in train}) > 1:
             parts = {"train": train, "valid": valid, "test": test}
+    note = "Speaker-independent: no name is in two parts. Unnamed speakers count as one."
     if by == "group":
-        return parts, "Too few speakers are named, so whole sources are held out in their place."
-    return parts, "Speaker-independent: no name is in two parts. Unnamed speakers count as one."
+        note = "Too few speakers are named, so whole sources are held out in their place."
+    placed = {sample.id for part in parts.values() for sample in part}
+    if copies := [sample for sample in samples if sample.id not in placed]:
+        parts[UNUSED] = copies
+        note += f" An item that repeats a held-out one is `{UNUSED}`."
+    return parts, note
 
 
 def _several(samples: list[Sample], by: str) -> bool:
