@@ -28,12 +28,11 @@ from recipes.thinning import thin_original
 class Recipe(NamedTuple):
     last_stage: str
     int8: bool
-    steadied: bool  # whether the correction by tags is fitted anew
 
 
 RECIPES = {
-    "post": Recipe("student-second", int8=True, steadied=True),
-    "post-large": Recipe("large-second", int8=False, steadied=False),
+    "post": Recipe("student-second", int8=True),
+    "post-large": Recipe("large-second", int8=False),
 }
 _ROWS_FOR_SCALES, _PICTURES_FOR_SCALES = 30, 60
 
@@ -47,12 +46,12 @@ def built(name: str, workshop: Workshop, tagger: dict = finishing.TAGGER) -> Pat
 
     checked_on = [*customer_rows(bench(trained)), *_validation_rows(workshop.data)]
     code = [inspect.getsource(module) for module in (steadying, finishing)]
-    made_from = [stamp_of(trained), tagger, code, fingerprint(checked_on)]
+    twins = [side for pair in pools.picture_twins() for side in pair]
+    made_from = [stamp_of(trained), tagger, code, fingerprint(checked_on), fingerprint(twins)]
 
     def finish(output: Path) -> None:
         last = bench(trained)
-        if RECIPES[name].steadied:
-            steadying.steady_correction(last)
+        steadying.steady_correction(last)
         detector = finishing.finished(last, tagger)
         detector.seen = {"train": row_hashes(workshop.learned(RECIPES[name].last_stage))}
         detector.save(output)

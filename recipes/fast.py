@@ -93,6 +93,7 @@ def beside_post(fast: Bench, post: Bench) -> dict:
             "rows": len(rows),
             "sent_on": np.mean(np.isclose(fast.log_odds(rows), post.log_odds(rows), atol=1e-5)),
             "same_verdict": np.mean(fast.flags(rows) == post.flags(rows)),
+            "flags_kept": np.mean(fast.flags(rows)[post.flags(rows)]),
             "same_sentiment": np.mean(
                 np.equal(*(each.answers(rows)["sentiment"] for each in (fast, post)), dtype=object)
             ),

@@ -30,7 +30,7 @@ _PICTURES_SHARE = 0.25
 _BASE_RATE = 0.05  # an assumption; at it, the verdicts on customers' text have about their best F1
 _MOST_FLAGGED = 0.03  # of each plain corpus
 _POOLED_ON = ("filatova", "iac")
-_CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 5
+_CAPTIONS_FROM, _DRAWS_OF_PHOTOS = ("isarcasm", "plain-tweets"), 10
 
 
 def finished(bench: Bench, tagger: dict) -> Detector:
@@ -95,7 +95,7 @@ def calibrated(bench: Bench) -> Calibration:
 def tagger_shift(bench: Bench, calibration: Calibration) -> float:
     """The least that keeps sincere tweets from being flagged more often beside an ordinary photo.
 
-    It must hold for each of several draws of the photos, since one draw may be lucky.
+    Each tweet gets several photos, since one draw of them may be lucky.
     """
     frames, draw, needed = pictures.drama_frames(bench), random.Random(0), [0.0]
     boundary = -calibration.offset / calibration.slope
@@ -103,8 +103,7 @@ def tagger_shift(bench: Bench, calibration: Calibration) -> float:
         rows = bench.rows(name)
         sincere = [not row.label for row in rows]
         texts, alone = [row.text for row in compress(rows, sincere)], bench.log_odds(rows)[sincere]
-        for _ in range(_DRAWS_OF_PHOTOS):
-            beside = bench.log_odds(pictures.captioned(draw.sample(frames, len(frames)), texts))
-            allowed = min(np.sum(alone >= boundary), len(texts) - 1)
-            needed.append(np.sort(beside)[-allowed - 1] - boundary)
+        posts = [draw.choice(frames).replace(text=text) for text in texts * _DRAWS_OF_PHOTOS]
+        allowed = min(np.sum(alone >= boundary) * _DRAWS_OF_PHOTOS, len(posts) - 1)
+        needed.append(np.sort(bench.log_odds(posts))[-allowed - 1] - boundary)
     return math.floor(-100 * max(needed)) / 100

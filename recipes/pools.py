@@ -136,9 +136,22 @@ def held_out(data: Path) -> set[str]:
     parts = ("valid", "test")
     rows = [row for name in SOURCES for part in parts for row in corpora.read(data, name, part)]
     rows += [row for name in CUSTOMERS for part in parts for row in customers(data, name, part)]
-    suite = (corpora.HERE / "data" / "behaviour").glob("*.txt")
-    rows += [side for file in suite for case in twins.read_cases(file, "") for side in case]
+    # Both sides of a picture pair have one caption, so knowing its words alone is no help.
+    rows += [side for side in _behaviour_suite() if not side.tags]
     return {normalise(row.text or "") for row in rows} | {""}
+
+
+def picture_twins() -> list[Unit]:
+    """Less those whose caption is in the behaviour suite."""
+    suite = {normalise(side.text) for side in _behaviour_suite()}
+    return [
+        pair for pair in twins.written_twins("pictures") if normalise(pair[0].text) not in suite
+    ]
+
+
+def _behaviour_suite() -> list[Sample]:
+    files = (corpora.HERE / "data" / "behaviour").glob("*.txt")
+    return [side for file in files for case in twins.read_cases(file, "") for side in case]
 
 
 @cache

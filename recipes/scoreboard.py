@@ -23,6 +23,7 @@ MEASURES = {
     "long": labelled.long_text,
     "own_pictures": pictures.own_pictures,
     "ordinary_pictures": pictures.ordinary_pictures,
+    "picture_pairs": behaviour.picture_pairs,
     "screenshots": pictures.screenshots,
 }
 TO_CHOOSE_BY = ("chosen_by", "subtle", "customers", "behaviour")

@@ -11,7 +11,7 @@ from recipes.sources import find
 FOLDER = HERE / "data" / "twins"
 _LINE = re.compile(r"((?:\d[nzp] ){1,2})(.+)")
 _CHOICE = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
-_PARENT = re.compile(r"(?:\[to: (.*?)\] )?(.*)")
+_PARTS = re.compile(r"(?:\[to: (.*?)\] )?(?:\[tags: (.*?)\] )?(.*)")
 
 
 def parse_case(line: str, group: str) -> list[Sample]:
@@ -19,10 +19,10 @@ def parse_case(line: str, group: str) -> list[Sample]:
     codes, template = _LINE.fullmatch(line).groups()
     sides = []
     for side, code in enumerate(codes.split(), 1):
-        parent, text = _PARENT.fullmatch(
-            " ".join(_CHOICE.sub(rf"\{side}", template).split())
-        ).groups()
-        sides.append(ModelLabel.parse(code).onto(Sample(text, context=parent, group=group)))
+        chosen = " ".join(_CHOICE.sub(rf"\{side}", template).split())
+        parent, tags, text = _PARTS.fullmatch(chosen).groups()
+        sample = Sample(text, context=parent, tags=(tags or "").split(), group=group)
+        sides.append(ModelLabel.parse(code).onto(sample))
     return sides
 
 

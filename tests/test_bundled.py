@@ -70,6 +70,14 @@ def test_a_storm_makes_praise_of_the_day_more_sarcastic(post):
     assert shown.probability > alone.probability + 0.01
 
 
+def test_the_tags_decide_whether_praise_of_the_weather_is_meant(post):
+    rain, beach = "rain storm cloud weather wet", "beach sky sea sun summer"
+    asked = [("lovely weather today", rain), ("lovely weather today", beach)]
+    asked += [("awful weather today", rain)]
+    verdicts = [post.predict(text, tags=tags.split()).sarcastic for text, tags in asked]
+    assert verdicts == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("kind", "least"), [("sincere praise", 0.9), ("plain complaint", 0.95), ("plain sarcasm", 0.75)]
 )

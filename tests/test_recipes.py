@@ -13,7 +13,7 @@ import pytest
 from deadpan import Detector, InputError, Sample
 from deadpan.data.normalise import normalise
 from deadpan.store.seen import are_among
-from recipes import bundle, corpora, fast, multilingual, sources, stage, swapping, twins
+from recipes import bundle, corpora, fast, multilingual, pools, sources, stage, swapping, twins
 from recipes.measures import behaviour
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -128,6 +128,20 @@ def test_a_line_gives_both_sides_of_its_pair():
         1,
     )
     assert (other.text, other.label, other.sentiment) == ("that? Quick", 0, "positive")
+    pictured = twins.parse_case("8n 0p [tags: {rain wet|sun} sky] Nice day", "twins")
+    assert [(side.text, side.tags) for side in pictured] == [
+        ("Nice day", ("rain", "wet", "sky")),
+        ("Nice day", ("sun", "sky")),
+    ]
+
+
+def test_no_caption_of_the_picture_pairs_is_learned():
+    tested = {normalise(a.text) for a, _ in twins.read_cases(behaviour.FOLDER / "picture.txt", "")}
+    written, learned = (
+        {normalise(a.text) for a, _ in pairs}
+        for pairs in (twins.written_twins("pictures"), pools.picture_twins())
+    )
+    assert learned == written - tested != written
 
 
 def test_a_group_is_swapped_for_one_other_throughout_a_row():

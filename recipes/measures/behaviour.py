@@ -1,6 +1,7 @@
 """The behaviour suite, after CheckList (Ribeiro et al. 2020). Its cases are model-written."""
 
 from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 
@@ -44,17 +45,28 @@ def cases(bench: Bench, kind: str) -> list[list[Sample]]:
 
 
 def minimal_pairs(bench: Bench) -> dict:
-    """The share of pairs in which both verdicts are right, and in which the order is."""
-    kinds = {}
-    for kind in PAIRS:
-        sides = [side for pair in cases(bench, kind) for side in pair]
-        flags, odds = bench.flags(sides).reshape(-1, 2), bench.log_odds(sides).reshape(-1, 2)
-        kinds[kind] = np.column_stack([flags[:, 0] & ~flags[:, 1], odds[:, 0] > odds[:, 1]])
+    kinds = {kind: _judged_pairs(bench, kind) for kind in PAIRS}
     kinds["all"] = np.concatenate(list(kinds.values()))
-    return {
-        kind: {"count": len(each), "both_right": each[:, 0].mean(), "ordered": each[:, 1].mean()}
-        for kind, each in kinds.items()
-    }
+    return {kind: _shares(each) for kind, each in kinds.items()}
+
+
+def _judged_pairs(bench: Bench, kind: str) -> np.ndarray:
+    """For each pair, whether both verdicts are right, and whether the order is."""
+    sides = [side for pair in cases(bench, kind) for side in pair]
+    flags, odds = bench.flags(sides).reshape(-1, 2), bench.log_odds(sides).reshape(-1, 2)
+    return np.column_stack([flags[:, 0] & ~flags[:, 1], odds[:, 0] > odds[:, 1]])
+
+
+def _shares(pairs: np.ndarray) -> dict:
+    return {"count": len(pairs), "both_right": pairs[:, 0].mean(), "ordered": pairs[:, 1].mean()}
+
+
+def picture_pairs(bench: Bench) -> dict:
+    """The tags decide. A bad scene alone must not, so plain text is put beside those too."""
+    scenes = [first for first, _ in cases(bench, "picture") if first.sentiment == "negative"]
+    plain = [row for kind in ("plain-complaint", "plain-message") for (row,) in cases(bench, kind)]
+    beside = [row.replace(tags=scene.tags) for row, scene in zip(plain, cycle(scenes))]
+    return _shares(_judged_pairs(bench, "picture")) | {"plain_flagged": bench.flags(beside).mean()}
 
 
 def single_cases(bench: Bench) -> dict:
