@@ -231,3 +231,11 @@ def test_the_named_encoding_serves_for_each_file_that_is_not_unicode(run, tmp_pa
     found = run("compare", *files, "--encoding", "cp1250", "--json")
     counts = [(e["samples"], e["sarcastic"], e["seen"], e["accuracy"]["value"]) for e in found]
     assert counts == [(200, LABELS.sum(), 0, 1)] * 3
+
+
+def test_predictions_with_decimal_commas_and_decomposed_accents(run, tmp_path):
+    write_csv(tmp_path / "posts.csv", ["text", "label"], [("caf\xe9 a", 1), ("caf\xe9 b", 0)])
+    theirs = "text;probability\ncafe\u0301 b;0,125\ncafe\u0301 a;0,75\n"
+    (tmp_path / "theirs.csv").write_text(theirs, "utf-8")
+    found, _ = run("compare", "--predictions=theirs.csv", saved("b.csv", pred=[1, 1]), "--json")
+    assert (found["samples"], found["accuracy"]["value"]) == (2, 1)

@@ -1,6 +1,7 @@
 """A verdict for each row of a data set, as a file: written by `evaluate`, read by `compare`."""
 
 import math
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,12 +12,11 @@ from deadpan.data.labelled import Dataset
 from deadpan.errors import InputError
 from deadpan.evaluation.evaluate import Evaluation
 from deadpan.files import PathLike
-from deadpan.io.cells import parse_label, to_sample
+from deadpan.io.cells import parse_label, parse_number, to_sample
 from deadpan.io.columns import fold_name
 from deadpan.io.encoding import unless_unicode
 from deadpan.io.prose import is_blank
 from deadpan.io.tables import Row, read_table, write_table
-from deadpan.io.tables.base import cell_text
 from deadpan.sample import Sample
 
 # By the `id()` of each sample: its probability, which is NaN where none is given, and its verdict.
@@ -67,7 +67,10 @@ def read_predictions(
 def _matched(
     theirs: Sequence[Sample], wanted: Sequence[Sample], dataset: Dataset, path: PathLike
 ) -> Sequence[Sample | None]:
-    keys: list[Callable[[Sample], Any]] = [lambda sample: sample.id, plain_text]
+    keys: list[Callable[[Sample], Any]] = [
+        lambda sample: sample.id,
+        lambda sample: unicodedata.normalize("NFC", plain_text(sample)),
+    ]
     for key in keys:
         waiting: dict[Any, deque[Sample]] = defaultdict(deque)
         for sample in wanted:
@@ -92,7 +95,7 @@ def _verdict(row: Row, columns: dict[str, str], sample: Sample) -> tuple[float, 
     probability = math.nan
     if "probability" in cells:
         with suppress(ValueError):
-            probability = float(cell_text(cells["probability"]))
+            probability = parse_number(cells["probability"])
         if not 0 <= probability <= 1:
             raise InputError(f"{cells['probability']!r} is not a probability; use 0 to 1")
     if "predicted" in cells:
