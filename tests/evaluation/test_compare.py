@@ -227,10 +227,11 @@ def test_the_named_encoding_serves_for_each_file_that_is_not_unicode(run, tmp_pa
     ]:
         lines = [f"text,{column}", *(f"{t},{y}" for t, y in zip(texts, LABELS, strict=True))]
         (tmp_path / name).write_text("\n".join(lines), encoding)
-    files = [f"--predictions={name}.csv" for name in ("same", "ours", "wide")]
+    (tmp_path / "big.csv").write_text("\ufeff" + "\n".join(lines), "utf-16-be")
+    files = [f"--predictions={name}.csv" for name in ("same", "ours", "wide", "big")]
     found = run("compare", *files, "--encoding", "cp1250", "--json")
     counts = [(e["samples"], e["sarcastic"], e["seen"], e["accuracy"]["value"]) for e in found]
-    assert counts == [(200, LABELS.sum(), 0, 1)] * 3
+    assert counts == [(200, LABELS.sum(), 0, 1)] * 4
 
 
 def test_predictions_with_decimal_commas_and_decomposed_accents(run, tmp_path):

@@ -159,7 +159,8 @@ def unless_unicode(path: PathLike, encoding: str | None) -> str | None:
         return None
     with InputFile(path).open_bytes() as file:
         sample = _evidence(file)
-    return None if _is_utf8(sample) or sample.startswith(codecs.BOM_UTF16) else encoding
+    is_utf16 = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return None if is_utf16 or _is_utf8(sample) else encoding
 
 
 def inner_suffix(name: str) -> str:
