@@ -8,6 +8,7 @@ from deadpan.data.normalise import normalise
 from deadpan.steps.passages import Passages
 from recipes import corpora, crossing, labels, teaching, twins
 from recipes.labels import ModelLabel, row_key
+from recipes.measures import behaviour
 from recipes.sources import CUSTOMERS, FOREIGN, SOURCES
 
 PASSAGES = Passages(whole_words=75)
@@ -150,7 +151,7 @@ def picture_twins() -> list[Unit]:
 
 
 def _behaviour_suite() -> list[Sample]:
-    files = (corpora.HERE / "data" / "behaviour").glob("*.txt")
+    files = behaviour.FOLDER.glob("*.txt")
     return [side for file in files for case in twins.read_cases(file, "") for side in case]
 
 

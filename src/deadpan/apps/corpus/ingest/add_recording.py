@@ -97,18 +97,17 @@ def _mendings(
     """By their ids, the cuts that replace `stored` items whose words the subtitles have changed."""
     numbers = {row[0] for row in corpus.execute("SELECT item FROM corrections")}
     corrected = {line_of(item) for item in stored if item.number in numbers}
-    matched = {(line_of(item), line_of(cuts[name])) for name, item in earlier.items()}
+    lines = {item.id: (line_of(item), line_of(cuts[name])) for name, item in earlier.items()}
+    matched = set(lines.values())
     mendings = ((item.id, mended(cuts[n], item, corrected, matched)) for n, item in earlier.items())
     changed = {name: cut for name, cut in mendings if cut}
-    paired = {item.id for item in earlier.values()}
-    differing = (item for name, item in earlier.items() if line_of(item) != line_of(cuts[name]))
     for ids, remark in (
         (
-            [item.id for item in differing if line_of(item) in corrected],
+            [name for name, (old, new) in lines.items() if old != new and old in corrected],
             "keep an annotator's correction in place of the subtitles' words",
         ),
         (
-            [item.id for item in stored if item.id not in paired],
+            [item.id for item in stored if item.id not in lines],
             "match no line of the subtitles; `deadpan corpus remove` takes them out",
         ),
     ):
